@@ -1,0 +1,1 @@
+"""Thin adapters between SkillBench and lm-eval."""
