@@ -1,0 +1,93 @@
+r"""Find the `\boxed{...}` commands outside a response's thinking, in one pass over the text."""
+
+import re
+from dataclasses import dataclass
+
+from skillbench.tasks.scoring.markup import MAX_LENGTH, plain
+
+_THINK_TAG = re.compile(r"(</?think>)")
+_BRACE = re.compile(r"(?P<box>\\(?:boxed|fbox|framebox)\s*+\{)|\\[{}]|\\\\(?![a-z])|[{}]")
+_NAME = re.compile(r"(?:^|[^-+*/ ] |[,;:(])([xy]) ?=$")
+_NAMED = re.compile(r"([xy]) ?=[^xy]+")
+_OR = re.compile(r"[,( ]*(?:or(?: maybe| perhaps| possibly)?|/),?(?: [a-z] ?=)?")
+_LEAD_LENGTH = 60
+
+
+@dataclass(frozen=True)
+class Box:
+    content: str
+    lead: str
+    """The text just before the box, back to the previous box at most."""
+
+    @property
+    def filled(self) -> bool:
+        r"""False for `\boxed{}`, and also for markup around nothing, such as `\boxed{\text{ }}`."""
+        return len(self.content) > MAX_LENGTH or bool(plain(self.content))
+
+
+def outside_thinking(response: str) -> str:
+    """The response without its thinking.
+
+    A `</think>` that nothing opened ends thinking that began in the prompt, so all before it goes.
+    A `<think>` that nothing closes runs to the end.
+    """
+    kept: list[str] = []
+    thinking = False
+    for part in _THINK_TAG.split(response):
+        if part == "<think>":
+            thinking = True
+        elif part == "</think>":
+            if not thinking:
+                kept.clear()
+            thinking = False
+        elif not thinking:
+            kept.append(part)
+    return "\n".join(kept)
+
+
+def closed_boxes(text: str) -> list[Box]:
+    """The closed boxes in order. A box inside a closed box is part of that one's content."""
+    opened: list[tuple[int, int] | None] = []  # None is a brace that opens no box
+    spans: list[tuple[int, int, int]] = []  # where the command and content start, and the `}`
+    for token in _BRACE.finditer(text):
+        if token["box"]:
+            opened.append(token.span())
+        elif token[0] == "{":
+            opened.append(None)
+        elif token[0] == "}" and opened and (opening := opened.pop()):
+            while spans and spans[-1][0] > opening[0]:
+                spans.pop()
+            spans.append((*opening, token.start()))
+
+    boxes = []
+    previous_end = 0
+    for command, start, end in spans:
+        lead = text[max(previous_end, command - _LEAD_LENGTH) : command]
+        boxes.append(Box(text[start:end].strip(), lead))
+        previous_end = end + 1
+    return boxes
+
+
+def alternatives(boxes: list[Box]) -> set[str]:
+    """The last box's content, and that of the boxes which "or" joins to it."""
+    contents = set()
+    for box in reversed(boxes):
+        contents.add(box.content)
+        if not _OR.fullmatch(plain(box.lead)):
+            break
+    return contents
+
+
+def split_pair(boxes: list[Box]) -> str | None:
+    r"""The last two boxes as one answer, if one names x and the other y.
+
+    The name may stand inside the box or just before it, as in `x = \boxed{2}`.
+    """
+    values = {}
+    for box in boxes[-2:]:
+        text = plain(box.content)
+        if name := _NAME.search(plain(box.lead)):
+            text = f"{name[1]} = {text}"
+        if (named := _NAMED.fullmatch(text)) and not _OR.fullmatch(plain(box.lead)):
+            values[named[1]] = text
+    return ", ".join(values.values()) if len(values) == 2 else None

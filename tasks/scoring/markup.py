@@ -1,0 +1,113 @@
+"""Reduce LaTeX, Markdown and Unicode to one plain spelling, which is all the readers know."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+MAX_LENGTH = 1000
+"""Longer text is never read, which bounds the cost of every pattern in this package."""
+
+_UNICODE = str.maketrans(
+    {
+        **{chr(code): chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)},  # full-width ASCII
+        **{
+            sign: r"\frac{{{}}}{{{}}}".format(*unicodedata.normalize("NFKC", sign).split("⁄"))
+            for sign in "½⅓⅔¼¾⅕⅖⅗⅘⅛⅜⅝⅞"
+        },
+        **dict.fromkeys("−–‐‑‒", "-"),
+        **dict.fromkeys("×·⋅∗", r"\times "),
+        **dict.fromkeys("≤⩽≦", r"\le "),
+        **dict.fromkeys("≥⩾≧", r"\ge "),
+        **dict.fromkeys("→⇒⟹⟶⇔⟺", r"\implies "),
+        **dict.fromkeys("\u200b\ufeff", ""),
+        **{"≠": r"\ne ", "≈": r"\approx ", "±": r"\pm ", "÷": r"\div ", "∞": r"\infty "},
+        **{"∈": r"\in ", "∪": r"\cup ", "π": r"\pi ", "√": r"\sqrt ", "°": r"^\circ "},
+        **{"²": "^2", "³": "^3", "。": ".", "—": ", ", "’": "'"},
+    }
+)
+
+_TEXT = "text|textbf|textit|textrm|textsf|texttt|textnormal|mbox|hbox|mathrm|operatorname|emph"
+_STYLE = "mathbf|mathit|mathsf|mathtt|boldsymbol|bm|pmb|underline|boxed|fbox|framebox"
+_SWITCH = "displaystyle|textstyle|bf|rm|it|[lL]arge|LARGE|[hH]uge|small|[bB]igg?[lr]?"
+
+
+def _table(*rows: tuple[str, str]) -> list[tuple[re.Pattern[str], str]]:
+    return [(re.compile(pattern), replacement) for pattern, replacement in rows]
+
+
+def _argument(name: str) -> str:
+    """A whole-number argument of a LaTeX command: braced, or one bare digit."""
+    return rf" ?(?:\{{[{{ ]*+(?P<{name}>-? ?\d++)[}} ]*\}}|(?P<{name}_digit>\d))"
+
+
+# What changes only the look of a formula. The result is still LaTeX.
+_DECORATION = _table(
+    (r"\\\\(?=(?:text|frac|left|right|le|ge)q?\b)", r"\\"),  # a backslash escaped twice
+    (r"\\\\", r"\\\\ "),  # so that no later row takes the second backslash for a command's
+    (r"\\!\s*", ""),
+    (r"(?<!\\)\\(?:[,;:> ()\[\]]|q?quad(?![a-z])|hspace\{[^{}]*\})|~", " "),
+    (r"\\?\$|[€£¥`]|(?<![\d)])\*\*|\*\*(?![\d(])", ""),  # but 2**3 is a power
+    (r"\\(?:text)?color\{\w+\}", ""),
+    (rf"\\(?:{_STYLE}|{_SWITCH})(?![a-zA-Z])", ""),
+    (r"\{([,.])\}", r"\1"),
+    (r"\s+", " "),
+    (r"^ |(?<!\\right)[. ]+$", ""),
+)
+
+_PLAIN = _table(
+    (rf"\\(?:{_TEXT})(?![a-z])|\\(?:left|right)(?![a-z])\.?", ""),
+    (r"\\begin\{array\}\{[lcr| ]*\}|\\(?:begin|end)\{[a-z*]+\}", " "),
+    (
+        rf"\\[dtc]?frac{_argument('top')}{_argument('bottom')}",
+        r" \g<top>\g<top_digit>/\g<bottom>\g<bottom_digit> ",
+    ),
+    (r"\^ ?\{? ?\\circ\b|\\degree\b", " degrees"),
+    (r"\\\\", ","),
+    (r"\\not ?=|\\neq?(?![a-z])", " != "),
+    (r"\\le(?:q|qq|qslant)?(?![a-z])|=<", "<="),
+    (r"\\ge(?:q|qq|qslant)?(?![a-z])", ">="),
+    (r"\\(?:lt|textless)(?![a-z])|&lt;", "<"),
+    (r"\\(?:gt|textgreater)(?![a-z])|&gt;", ">"),
+    (r"\\(?:implies|iff|to|therefore|(?:long)?(?:left)?rightarrow)(?![a-z])|[-=]>", " → "),
+    (r"\\(?:approx|equiv)(?![a-z])|==", "="),
+    (r"\\(?:times|cdot|ast)(?![a-z])", "*"),
+    (r"\\div(?![a-z])", "÷"),
+    (r"\\infty|\binf(?:inity)?\b", "∞"),
+    (r"\\(in|mid)(?![a-z])", r" \1 "),
+    (r"\\lbrack", "["),
+    (r"\\rbrack", "]"),
+    (r"\\%", "%"),
+    (r"\\?[{}]|[&\"“”]|(?<![a-z])'|'(?![a-z])", " "),
+    (r"\s+", " "),
+    (r" (?=[,;)\]])|(?<=[(\[]) ", ""),
+    (r", ?=", " ="),  # an aligned chain, continued on the next row
+    (r"^[ ,]+|[ .,;]+$", ""),
+    (r"^([*_])([^*_]+)\1$", r"\2"),
+    (r"\b(?:negative|^minus) (?=\d)", "-"),
+    (r"\b(?:is )?(?:greater|larger|bigger|more) than or equal to\b", ">="),
+    (r"\b(?:is )?(?:less|smaller) than or equal to\b", "<="),
+    (r"\b(?:is )?(?:greater|larger|bigger) than\b", ">"),
+    (r"\b(?:is )?(?:less|smaller) than\b", "<"),
+    (r"\b(?:is )?equal to\b|\bequals\b", "="),
+)
+
+
+def _rewrite(text: str, table: list[tuple[re.Pattern[str], str]]) -> str:
+    for pattern, replacement in table:
+        text = pattern.sub(replacement, text)
+    return text
+
+
+def undecorated(text: str) -> str:
+    """The same LaTeX without fonts, spacing, math delimiters, currency or a final full stop."""
+    return _rewrite(text.translate(_UNICODE), _DECORATION)
+
+
+@lru_cache(maxsize=1024)
+def plain(text: str) -> str:
+    r"""Lower-case text with single spaces, such as `x <= - 1/2` for `X \leq -\frac12`.
+
+    A command with no plain spelling, such as `\sqrt`, keeps its backslash, so no reader accepts
+    it. Text over the length limit becomes empty.
+    """
+    return _rewrite(undecorated(text).lower(), _PLAIN) if len(text) <= MAX_LENGTH else ""

@@ -1,0 +1,50 @@
+"""Cut a response that has no box into statements, the likeliest final answer first."""
+
+import re
+
+from skillbench.tasks.scoring.markup import MAX_LENGTH
+
+WINDOW = 20_000
+"""Only this many characters at the end of a response are searched."""
+
+_MARKER = re.compile(
+    r"(?:\banswer[*} ]{0,4}(?::|is\b|would be\b|$)|^ ?####(?= ?[-$]?\d[\d,.]*+ ?$))[\s:*]*+",
+    re.IGNORECASE | re.MULTILINE,
+)
+_BULLET = re.compile(r"^[ \t*#]*+(?:\d{1,2}[.)]|[-•]|step \d+[:.]?)[* ]+(?=\S)", re.I | re.M)
+_SENTENCE_END = re.compile(r"\n|(?<=[.!?])[ \t]|(?<=\.\*\*) ")
+_TASK = re.compile(
+    r"[\W_]*+(?:question|problem|q(?=:)|what|which|how|find|compute|calculate|solve|simplify|round"
+    r"|reverse|append|extract|compare|count(?! *[:=]| is| of)|determine|check|evaluate|put|let me)\b"
+    r"(?!.*=[^a-z]*$)",
+    re.IGNORECASE,
+)
+_THEREFORE = re.compile(r"(?<!or )\b(?:so|therefore|thus|hence)\b,?", re.IGNORECASE)
+_ASIDE = re.compile(
+    r"(?<=[\w$)\]*,]) (?:because|since)\b.*|, not\b.*| \((?!or\b)[a-z]{2,} [^()]*\)", re.IGNORECASE
+)
+
+
+def statements(text: str) -> list[str]:
+    """Those after the last answer marker, in order, and then those before it, last first.
+
+    The marker is respelt "answer is", whatever its form. Questions, restated tasks, step numbers
+    and reasons ("because ...") state no answer and are left out.
+    """
+    if len(text) > WINDOW:
+        text = _SENTENCE_END.split(text[-WINDOW:], maxsplit=1)[-1]
+    text = _BULLET.sub("", text.replace("\r", ""))
+    markers = list(_MARKER.finditer(text))
+    if not markers:
+        return _split(text)[::-1]
+    before, after = text[: markers[-1].start()], text[markers[-1].end() :]
+    return _split(f"answer is {after}") + _split(before)[::-1]
+
+
+def _split(text: str) -> list[str]:
+    return [
+        _ASIDE.sub("", clause).strip()
+        for sentence in _SENTENCE_END.split(text)
+        if 0 < len(sentence) <= MAX_LENGTH and "?" not in sentence and not _TASK.match(sentence)
+        for clause in _THEREFORE.split(sentence)
+    ]

@@ -1,0 +1,121 @@
+"""Pick the one answer that a list of statements gives, without sight of the reference.
+
+The first statement that holds a candidate decides. A candidate takes in the arithmetic around it,
+so that `137 + 842` is picked whole and then refused by the reader.
+"""
+
+import re
+from collections.abc import Callable
+
+from skillbench.tasks.scoring.markup import plain
+from skillbench.tasks.scoring.values import DOUBT, NEGATION
+
+Picker = Callable[[list[str]], str | None]
+
+_NUMERAL = r"(?:- ?)?(?:\d++(?: \d++/\d++|(?:,\d{3}(?!\d))*+(?:\.\d++)?)|\.\d++)"
+_OPERATOR = r" ?(?:[-+*/÷^%]|% of|plus|minus|times|x(?= \d)|(?:divided|multiplied) by|\\?b?mod) ?"
+_SUFFIX = r"(?:!(?!$)|[a-z]\b(?<![mgsh])| ?\\[a-z]+| (?:hundred|thousand|[mb]illion|squared)\b)"
+_FACTOR = rf"(?:\\[a-z]+ ?)?{_NUMERAL}{_SUFFIX}?+"
+_VALUE = rf"(?<![\w.^]){_FACTOR}(?:\)?{_OPERATOR}\(?(?:{_FACTOR}|[a-z]\b))*+"
+_SERIES = rf"{_VALUE}(?:(?:, ?(?:and )?| and ){_VALUE}(?! is\b))*+"
+_TERM = r"(?:\d[\d.]*+(?: ?\*? ?[a-z]\b)?+|(?<![a-z'])[a-z]\b(?!'))"
+_SUM = rf"(?:- ?)?\(?{_TERM}(?:(?:\)? ?[-+*/^] ?-?\(?|\)? ?\(-?(?=\w\b|\d)){_TERM})*+\)?"
+_CUE = (
+    r"(?:=|→|:|\b(?:is|are|was|be|has|have|gets?|gives?|gives us|contains|appears|occurs|leaves"
+    r"|(?:remainder|total|length) of|(?:rounds|rounded|simplifies)(?: up| down)? to|at index))"
+    r"(?: (?:approximately|about|exactly|only))? ?"
+)
+_LIST = r"\[[^\[\]]*\]"
+_VERDICT = r"(?:yes|no|true|false|not true)"
+
+_FORMULA = re.compile(r"\$\$?([^$]+)\$|\\\((.+?)\\\)|\\\[(.+?)\\\]")
+_WORD = re.compile(r"(?<![\\a-zA-Z{])[a-zA-Z]{3,}")
+_TUPLE = re.compile(rf"(?:\(y, ?x\) ?= ?)?\({_VALUE}, ?{_VALUE}\)")
+_ASSIGNMENT = re.compile(
+    rf"(?<![\w*+-])(?<![*+-] )([xy]) ?(?:=|is) ?((?:[^=a-z,]+= ?)*{_VALUE})(?! ?[a-z]\b)"
+)
+
+
+def _hedged(text: str) -> bool:
+    return bool(DOUBT.search(text) or NEGATION.search(text))
+
+
+def _last(*patterns: str, skip: str = "(?!)") -> Picker:
+    """A picker of the last match of the first pattern that a statement has, outside `skip`."""
+    compiled = [re.compile(pattern) for pattern in patterns]
+
+    def pick(statements: list[str]) -> str | None:
+        for statement in statements:
+            text = re.sub(skip, "list", plain(statement))
+            for pattern in compiled:
+                if found := pattern.findall(text):
+                    return None if _hedged(text) else str(found[-1])
+        return None
+
+    return pick
+
+
+pick_number = _last(
+    rf"{_CUE}({_SERIES})(?! ?=)",
+    rf"^({_VALUE}) is the\b",
+    rf"({_SERIES})",
+    r"\b(?:is|are|has|appears|occurs) (zero|one|two|three|four|five|six|seven|eight|nine|ten)\b",
+    skip=_LIST,
+)
+pick_list = _last(
+    rf"{_CUE}({_LIST}(?: ?\+ ?\S+)?|{_SERIES})(?! ?=)",
+    rf"({_LIST}(?: ?\+ ?\S+)?)",
+    rf"({_VALUE}, ?{_SERIES})",
+)
+pick_inequality = _last(
+    rf"((?:{_SUM} ?[<>]=? ?)+{_SUM}(?: ?= ?{_VALUE})*|[(\[][^()\[\]]*∞[^()\[\]]*[)\]])"
+)
+pick_expression = _last(
+    rf"{_CUE}({_SUM})(?! ?=)(?<!\ba)", rf"(?=\S*\d|-?[b-hj-z]\b)({_SUM})(?<!\ba)"
+)
+pick_relation = _last(
+    r"(?:^|\bis |: )\(?([<=>]|less|greater|equal)\)?$",
+    r"^answer(?: is)? ?([<=>])(?! ?[-\d=])",
+    rf"({_VALUE} ?(?:[<>!]=|[<=>]|is not (?:[<=>])) ?{_VALUE}|{_VALUE} and {_VALUE} are equal)",
+)
+
+
+def pick_boolean(statements: list[str]) -> str | None:
+    """A statement that opens with a verdict or, if none does, one that ends in "is true"."""
+    texts = [plain(statement) for statement in statements]
+    opening = rf"^(?:answer is )?({_VERDICT}(?: ?(?:/|or|and) ?{_VERDICT})?)(?=$| ?[^\w ])"
+    closing = rf"(?:\bis|:|=|→) ?({_VERDICT})$"
+    for pattern in (opening, closing):
+        for text in texts:
+            if found := re.search(pattern, text):
+                return None if DOUBT.match(text[found.end() :].lstrip(", ")) else found[1]
+    return None
+
+
+def pick_pair(statements: list[str]) -> str | None:
+    """A bracketed pair, or the latest `x = ...` and `y = ...`, which may be statements apart."""
+    values: dict[str, str] = {}
+    for text in map(plain, statements):
+        pairs, named = _TUPLE.findall(text), dict(_ASSIGNMENT.findall(text))
+        if (pairs or named) and _hedged(text):
+            return None
+        values = named | values
+        if pairs:
+            return str(pairs[-1])
+        if len(values) == 2:
+            return f"x = {values['x']}, y = {values['y']}"
+    return None
+
+
+def pick_latex(statements: list[str]) -> str | None:
+    """A statement's last `$...$`, or all of it if it has no prose, or else its number."""
+    for statement in statements:
+        text = statement.removeprefix("answer is ")
+        if formulas := _FORMULA.findall(text):
+            return None if _hedged(_FORMULA.sub(" ", text)) else "".join(formulas[-1])
+        one_word = text != statement and " " not in text
+        if plain(text) and (one_word or not _WORD.search(text)):
+            return text
+        if re.search(r"\d", text):
+            return pick_number([statement])
+    return None

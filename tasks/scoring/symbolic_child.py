@@ -1,0 +1,60 @@
+"""The child process of `symbolic`: one JSON request a line in, `true` or `false` out."""
+
+import faulthandler
+import json
+import sys
+from contextlib import suppress
+from typing import Any
+
+MEMORY_LIMIT = 4 << 30
+
+
+def parse(formula: str) -> Any:
+    """The formula in SymPy, or None. Decimals become exact, or 3.141593 would pass for π."""
+    import math_verify
+    import sympy
+
+    found = math_verify.parse(
+        rf"\boxed{{{formula}}}",
+        [math_verify.LatexExtractionConfig(boxed_match_priority=0)],
+        fallback_mode="no_fallback",
+        extraction_mode="first_match",
+        parsing_timeout=None,
+    )
+    if not found:
+        return None
+    decimals = found[0].atoms(sympy.Float)
+    return found[0].xreplace({decimal: sympy.Rational(str(decimal)) for decimal in decimals})
+
+
+def answer(formulas: list[str]) -> bool:
+    """Whether every formula parses and equals the first, which is the reference."""
+    import math_verify
+
+    reference, *others = values = [parse(formula) for formula in formulas]
+    return all(value is not None for value in values) and all(
+        math_verify.verify(reference, other, allow_set_relation_comp=True, timeout_seconds=None)
+        for other in others
+    )
+
+
+def serve() -> None:
+    replies, sys.stdout = sys.stdout, sys.stderr  # a library's print must not pass for a reply
+    answer(["x + 1", "1 + x"])  # load the parser before any clock runs
+    if sys.platform != "win32":
+        import resource
+
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_AS, (MEMORY_LIMIT, MEMORY_LIMIT))
+    print("ready", file=replies, flush=True)
+    for line in sys.stdin:
+        seconds, formulas = json.loads(line)
+        # This watchdog is a C thread: it needs neither signals nor the interpreter lock.
+        faulthandler.dump_traceback_later(seconds, exit=True)
+        reply = answer(formulas)
+        faulthandler.cancel_dump_traceback_later()
+        print(json.dumps(reply), file=replies, flush=True)
+
+
+if __name__ == "__main__":
+    serve()
