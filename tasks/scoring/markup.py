@@ -21,7 +21,7 @@ _UNICODE = str.maketrans(
         **dict.fromkeys("→⇒⟹⟶⇔⟺", r"\implies "),
         **dict.fromkeys("\u200b\ufeff", ""),
         **{"≠": r"\ne ", "≈": r"\approx ", "±": r"\pm ", "÷": r"\div ", "∞": r"\infty "},
-        **{"∈": r"\in ", "∪": r"\cup ", "π": r"\pi ", "√": r"\sqrt ", "°": r"^\circ "},
+        **{"∈": r"\in ", "∪": r"\cup ", "π": r"\pi ", "°": r"^\circ "},
         **{"²": "^2", "³": "^3", "。": ".", "—": ", ", "’": "'"},
     }
 )
@@ -44,6 +44,8 @@ def _argument(name: str) -> str:
 _DECORATION = _table(
     (r"\\\\(?=(?:text|frac|left|right|le|ge)q?\b)", r"\\"),  # a backslash escaped twice
     (r"\\\\", r"\\\\ "),  # so that no later row takes the second backslash for a command's
+    (r"√(\d+)", r"\\sqrt{\1}"),
+    (r"√", r"\\sqrt "),
     (r"\\!\s*", ""),
     (r"(?<!\\)\\(?:[,;:> ()\[\]]|q?quad(?![a-z])|hspace\{[^{}]*\})|~", " "),
     (r"\\?\$|[€£¥`]|(?<![\d)])\*\*|\*\*(?![\d(])", ""),  # but 2**3 is a power

@@ -9,19 +9,26 @@ WINDOW = 20_000
 
 _MARKER = re.compile(
     r"(?:\banswer[*} ]{0,4}(?::|is\b|would be\b|$)|^ ?####(?= ?[-$]?\d[\d,.]*+ ?$))[\s:*]*+",
-    re.IGNORECASE | re.MULTILINE,
+    re.I | re.M,
 )
 _BULLET = re.compile(r"^[ \t*#]*+(?:\d{1,2}[.)]|[-•]|step \d+[:.]?)[* ]+(?=\S)", re.I | re.M)
 _SENTENCE_END = re.compile(r"\n|(?<=[.!?])[ \t]|(?<=\.\*\*) ")
 _TASK = re.compile(
-    r"[\W_]*+(?:question|problem|q(?=:)|what|which|how|find|compute|calculate|solve|simplify|round"
-    r"|reverse|append|extract|compare|count(?! *[:=]| is| of)|determine|check|evaluate|put|let me)\b"
-    r"(?!.*=[^a-z]*$)",
-    re.IGNORECASE,
+    r"(?:[\W_]*+|.*, (?=find|round|what))"
+    r"(?:question|problem|q(?=:)|what|which|how|find|compute|calculate|solve|simplify|round"
+    r"|reverse|append|extract|compare|count(?! *[:=]| is| of)|determine|check|evaluate|put|let me)"
+    r"\b(?!.*=[^a-z]*$)",
+    re.I,
 )
-_THEREFORE = re.compile(r"(?<!or )\b(?:so|therefore|thus|hence)\b,?", re.IGNORECASE)
+_THEREFORE = re.compile(
+    r"(?<!or )\b(?:so|therefore|thus|hence)\b,?"
+    r"|, or (?=\$?\d[\d.]* ?[-+*/][^=a-z]*=)",  # "half as many, or 8 / 2 = 4" is no hedge
+    re.I,
+)
 _ASIDE = re.compile(
-    r"(?<=[\w$)\]*,]) (?:because|since)\b.*|, not\b.*| \((?!or\b)[a-z]{2,} [^()]*\)", re.IGNORECASE
+    r"(?<=[\w$)\]*,]) (?:because|since)\b.*|, (?:as|not)\b.*| \((?!or\b)[a-z]{2,} [^()]*\)"
+    r"|(?P<kept>\bis -?[\d.,]+) when\b.*",
+    re.I,
 )
 
 
@@ -43,7 +50,7 @@ def statements(text: str) -> list[str]:
 
 def _split(text: str) -> list[str]:
     return [
-        _ASIDE.sub("", clause).strip()
+        _ASIDE.sub(r"\g<kept>", clause).strip()
         for sentence in _SENTENCE_END.split(text)
         if 0 < len(sentence) <= MAX_LENGTH and "?" not in sentence and not _TASK.match(sentence)
         for clause in _THEREFORE.split(sentence)

@@ -53,7 +53,7 @@ def _exact(
 
 
 _RULES = {
-    "number": _exact("-12.5", values.read_number, stated.pick_number),
+    "number": _exact("-12.5", values.read_solved_number, stated.pick_number),
     "boolean": _exact("yes", values.read_boolean, stated.pick_boolean),
     "list": _exact("[4, 0, 7]", values.read_list, stated.pick_list),
     "pair": _exact("(2, -3)", values.read_pair, stated.pick_pair),
@@ -104,7 +104,7 @@ def _reference(answer: str, kind: str, operands: Sequence[int | str] | None) -> 
         )
     if kind == "relation" and operands:
         reference = algebra.read_relation(plain(f" {reference.sign} ".join(map(str, operands))))
-        if reference is None:
+        if reference is None or not reference.operands:
             raise InputError(
                 f"the operands {list(operands)!r:.60} do not fit the answer {answer[:60]!r}; "
                 "give the two numbers in the question's order"

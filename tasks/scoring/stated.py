@@ -8,11 +8,11 @@ import re
 from collections.abc import Callable
 
 from skillbench.tasks.scoring.markup import plain
-from skillbench.tasks.scoring.values import DOUBT, NEGATION
+from skillbench.tasks.scoring.values import DOUBT, NEGATION, UNSOLVED
 
 Picker = Callable[[list[str]], str | None]
 
-_NUMERAL = r"(?:- ?)?(?:\d++(?: \d++/\d++|(?:,\d{3}(?!\d))*+(?:\.\d++)?)|\.\d++)"
+_NUMERAL = r"(?:- ?)?(?:\d++(?: \d++/\d++|(?:[, ]\d{3}(?!\d))*+(?:\.\d++)?)|\.\d++)"
 _OPERATOR = r" ?(?:[-+*/÷^%]|% of|plus|minus|times|x(?= \d)|(?:divided|multiplied) by|\\?b?mod) ?"
 _SUFFIX = r"(?:!(?!$)|[a-z]\b(?<![mgsh])| ?\\[a-z]+| (?:hundred|thousand|[mb]illion|squared)\b)"
 _FACTOR = rf"(?:\\[a-z]+ ?)?{_NUMERAL}{_SUFFIX}?+"
@@ -20,14 +20,20 @@ _VALUE = rf"(?<![\w.^]){_FACTOR}(?:\)?{_OPERATOR}\(?(?:{_FACTOR}|[a-z]\b))*+"
 _SERIES = rf"{_VALUE}(?:(?:, ?(?:and )?| and ){_VALUE}(?! is\b))*+"
 _TERM = r"(?:\d[\d.]*+(?: ?\*? ?[a-z]\b)?+|(?<![a-z'])[a-z]\b(?!'))"
 _SUM = rf"(?:- ?)?\(?{_TERM}(?:(?:\)? ?[-+*/^] ?-?\(?|\)? ?\(-?(?=\w\b|\d)){_TERM})*+\)?"
-_CUE = (
-    r"(?:=|→|:|\b(?:is|are|was|be|has|have|gets?|gives?|gives us|contains|appears|occurs|leaves"
-    r"|(?:remainder|total|length) of|(?:rounds|rounded|simplifies)(?: up| down)? to|at index))"
-    r"(?: (?:approximately|about|exactly|only))? ?"
+_CUE = r"(?:=|→|:|\b(?:is|are|was|be|gets?|gives?|gives us|becomes|simplifies to)) ?"
+_NUMBER_CUE = (
+    rf"(?:{_CUE}|\b(?:has|have|contains|appears|occurs|leaves|at index|(?:remainder|total) of"
+    r"|(?:rounds|rounded)(?: up| down)? to) )(?:(?:approximately|about|exactly|only) )?"
 )
 _LIST = r"\[[^\[\]]*\]"
 _VERDICT = r"(?:yes|no|true|false|not true)"
 
+_OPENING_VERDICT = re.compile(
+    rf"^(?:answer is )?({_VERDICT}(?: ?(?:/|or|and) ?{_VERDICT})?)"
+    r"(?=$| ?[^\w ]| (?:it|there|the|carry|borrow)\b)"
+)
+_CLOSING_VERDICT = re.compile(rf"(?:\bis|:|=|→) ?({_VERDICT})$")
+_JUST_NEGATED = re.compile(rf"(?:{NEGATION.pattern})(?: [a-z]+){{0,3}} ?=?[^a-z=]*$")
 _FORMULA = re.compile(r"\$\$?([^$]+)\$|\\\((.+?)\\\)|\\\[(.+?)\\\]")
 _WORD = re.compile(r"(?<![\\a-zA-Z{])[a-zA-Z]{3,}")
 _TUPLE = re.compile(rf"(?:\(y, ?x\) ?= ?)?\({_VALUE}, ?{_VALUE}\)")
@@ -36,8 +42,9 @@ _ASSIGNMENT = re.compile(
 )
 
 
-def _hedged(text: str) -> bool:
-    return bool(DOUBT.search(text) or NEGATION.search(text))
+def _hedged(text: str, end: int | None = None) -> bool:
+    """Doubt counts anywhere in a statement, a negation only next to the candidate."""
+    return bool(DOUBT.search(text) or _JUST_NEGATED.search(text[:end]))
 
 
 def _last(*patterns: str, skip: str = "(?!)") -> Picker:
@@ -46,24 +53,24 @@ def _last(*patterns: str, skip: str = "(?!)") -> Picker:
 
     def pick(statements: list[str]) -> str | None:
         for statement in statements:
-            text = re.sub(skip, "list", plain(statement))
+            text = re.sub(skip, "…", plain(statement))
             for pattern in compiled:
-                if found := pattern.findall(text):
-                    return None if _hedged(text) else str(found[-1])
+                if found := list(pattern.finditer(text)):
+                    return None if _hedged(text, found[-1].end()) else found[-1][1]
         return None
 
     return pick
 
 
 pick_number = _last(
-    rf"{_CUE}({_SERIES})(?! ?=)",
     rf"^({_VALUE}) is the\b",
+    rf"{_NUMBER_CUE}({_SERIES})(?! ?=)",
     rf"({_SERIES})",
     r"\b(?:is|are|has|appears|occurs) (zero|one|two|three|four|five|six|seven|eight|nine|ten)\b",
-    skip=_LIST,
+    skip=f"{_LIST}|{UNSOLVED.pattern}",
 )
 pick_list = _last(
-    rf"{_CUE}({_LIST}(?: ?\+ ?\S+)?|{_SERIES})(?! ?=)",
+    rf"{_CUE}({_LIST}(?: ?\+ ?\S+)?|{_VALUE}(?:,| and) ?{_SERIES})(?! ?=)",
     rf"({_LIST}(?: ?\+ ?\S+)?)",
     rf"({_VALUE}, ?{_SERIES})",
 )
@@ -74,7 +81,7 @@ pick_expression = _last(
     rf"{_CUE}({_SUM})(?! ?=)(?<!\ba)", rf"(?=\S*\d|-?[b-hj-z]\b)({_SUM})(?<!\ba)"
 )
 pick_relation = _last(
-    r"(?:^|\bis |: )\(?([<=>]|less|greater|equal)\)?$",
+    r"(?:^|\bis |\bare |: )\(?([<=>]|less|greater|equal)\)?$",
     r"^answer(?: is)? ?([<=>])(?! ?[-\d=])",
     rf"({_VALUE} ?(?:[<>!]=|[<=>]|is not (?:[<=>])) ?{_VALUE}|{_VALUE} and {_VALUE} are equal)",
 )
@@ -83,11 +90,9 @@ pick_relation = _last(
 def pick_boolean(statements: list[str]) -> str | None:
     """A statement that opens with a verdict or, if none does, one that ends in "is true"."""
     texts = [plain(statement) for statement in statements]
-    opening = rf"^(?:answer is )?({_VERDICT}(?: ?(?:/|or|and) ?{_VERDICT})?)(?=$| ?[^\w ])"
-    closing = rf"(?:\bis|:|=|→) ?({_VERDICT})$"
-    for pattern in (opening, closing):
+    for pattern in (_OPENING_VERDICT, _CLOSING_VERDICT):
         for text in texts:
-            if found := re.search(pattern, text):
+            if found := pattern.search(text):
                 return None if DOUBT.match(text[found.end() :].lstrip(", ")) else found[1]
     return None
 

@@ -6,6 +6,9 @@ from math import gcd
 
 DOUBT = re.compile(r"\b(?:or|either|maybe|perhaps|possibly|unsure)\b|\?|\\pm|\\mp")
 NEGATION = re.compile(r"\b(?:not|neither|never|cannot)\b|n't\b|!=")
+UNSOLVED = re.compile(
+    r"(?:(?<![\d.])\d++ ?\*? ?[xyz]\b(?! ?\d)|\b[xyz] ?[-+*/])[^=a-z,]*=[^=a-z,]*+(?!=)"
+)
 
 _LABEL = re.compile(r"^[a-z][a-z' ]*(?::|\b(?:is|are)\b:?) ?")
 _EQUALS = re.compile(r"(?<![<>!])=")
@@ -89,10 +92,15 @@ def read_number(text: str) -> Fraction | None:
     return quantity(side.removeprefix("index "))
 
 
+def read_solved_number(text: str) -> Fraction | None:
+    """As `read_number`, but `4x + 1 = 5` is the question again, and does not say 5."""
+    return None if UNSOLVED.search(conclusion(text)) else read_number(text)
+
+
 def read_boolean(text: str) -> bool | None:
     """A verdict, which a reason may follow: "no, 14 is not in the range"."""
     verdicts = {_VERDICTS[word] for word in _VERDICT.findall(text)}
-    if len(verdicts) != 1 or DOUBT.search(text):
+    if len(verdicts) != 1 or DOUBT.search(re.sub(r"(?<=\d) or\b", "", text)):  # "10 or more"
         return None
     stated = _VERDICT.match(unbracketed(text)) or _VERDICT.match(last_side(text))
     return verdicts.pop() if stated else None

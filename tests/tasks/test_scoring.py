@@ -1,11 +1,13 @@
-"""The scorer against its case files."""
+"""The scorer against its case files, and each boxed case again in every disguise."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
 
-from skillbench.tasks.scoring import score
+from skillbench.tasks.errors import InputError
+from skillbench.tasks.scoring import KINDS, Score, score
 
 
 def load(name):
@@ -13,10 +15,103 @@ def load(name):
     return [json.loads(line) for line in lines]
 
 
-CASES = load("answers.jsonl")
+def rescore(case, response):
+    return score(response, case["answer"], case["kind"], operands=case.get("operands"))
+
+
+CASES = load("answers.jsonl") + load("families.jsonl")
+ONE_BOX = [
+    (case, match[1])
+    for case in CASES
+    if (match := re.fullmatch(r"\\boxed\{((?:(?!\\boxed).)+)\}", case["response"]))
+]
+DISGUISES = [
+    r"\boxed {@}",
+    r"\fbox{@}",
+    r"\boxed{\boxed{@}}",
+    r"\boxed{{@}}",
+    r"\boxed{\text{@}}",
+    r"\boxed{\textbf{@}}",
+    r"\boxed{\mathbf{@}}",
+    r"\boxed{\displaystyle @}",
+    r"\boxed{\color{red}{@}}",
+    r"\boxed{$@$}",
+    r"\boxed{\(@\)}",
+    r"\boxed{**@**}",
+    r"\boxed{@.}",
+    r"\boxed{\mathbf{@.}}",
+    r"\boxed{\,@\;\quad}",
+    "\\boxed{\n\u00a0@\n}",
+    r"First \boxed{99}, but no. $$\boxed{@}$$ That is 1 more.",
+    r"<think>\boxed{99}</think>\boxed{@}",
+    r"\boxed{99}</think>\boxed{@}",
+]
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case['kind']}: {case['why']}")
 def test_case(case):
-    result = score(case["response"], case["answer"], case["kind"], operands=case.get("operands"))
-    assert result.correct == case["correct"]
+    result = rescore(case, case["response"])
+    assert result.correct == case["correct"], case["response"]
+    if "lenient" in case:
+        assert result.lenient == case["lenient"], case["response"]
+
+
+@pytest.mark.parametrize("disguise", DISGUISES)
+def test_a_disguise_changes_no_verdict(disguise):
+    responses = ((case, disguise.replace("@", content)) for case, content in ONE_BOX)
+    changed = [text for case, text in responses if rescore(case, text).correct != case["correct"]]
+    assert changed == []
+
+
+def test_every_kind_has_right_wrong_and_lenient_cases():
+    for verdicts in [(True, True), (False, True), (False, False)]:
+        kinds = {c["kind"] for c in CASES if (c["correct"], c.get("lenient")) == verdicts}
+        assert kinds == set(KINDS)
+
+
+@pytest.mark.parametrize("thinking", ["<think>@</think>", "@</think>", "<think>@"])
+def test_thinking_never_counts(thinking):
+    for case in CASES:
+        if "think>" not in case["response"]:
+            result = rescore(case, thinking.replace("@", case["response"]))
+            assert result == Score(correct=False, lenient=False, boxed=False, extracted=None)
+
+
+@pytest.mark.parametrize(
+    ("response", "expected"),
+    [
+        (r"\boxed{ \mathbf{9} }", Score(True, True, True, r"\mathbf{9}")),
+        (r"It is 9. \boxed{8}", Score(False, False, True, "8")),
+        (r"It is 9. \boxed{}", Score(False, True, False, "")),
+        (r"\boxed{9} \boxed{}", Score(True, True, True, "9")),
+        ("It is 9.", Score(False, True, False, None)),
+        ("", Score(False, False, False, None)),
+    ],
+)
+def test_fields(response, expected):
+    assert score(response, "9", "number") == expected
+
+
+@pytest.mark.parametrize(
+    ("answer", "kind", "operands", "message"),
+    [
+        ("1", "numbr", None, "did you mean 'number'"),
+        ("1 +\n1", "number", None, "as number"),
+        ("perhaps", "boolean", None, "as boolean"),
+        ("[1, a]", "list", None, "as list"),
+        ("(1, 2, 3)", "pair", None, "as pair"),
+        ("2x > 4", "inequality", None, "as inequality"),
+        ("x + x", "expression", None, "as expression"),
+        ("<=", "relation", None, "as relation"),
+        ("<", "relation", [8, 3], "do not fit"),
+        ("<", "relation", [1, 2, 3], "do not fit"),
+        ("<", "relation", ["a", "b"], "do not fit"),
+        (r"\frac{1}{", "latex", None, "as latex"),
+        *[(answer, kind, None, f"as {kind}") for kind in KINDS for answer in ("", "1" * 5000)],
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_bad_input_is_refused_in_one_line(answer, kind, operands, message):
+    with pytest.raises(InputError, match=message) as error:
+        score("", answer, kind, operands=operands)
+    assert len(str(error.value).splitlines()) == 1
