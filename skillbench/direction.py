@@ -1,0 +1,60 @@
+"""One direction: a vector for each block, with what is known about how to apply it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import torch
+from torch import Tensor
+
+from skillbench.settings import Settings
+from skillbench.tasks.errors import InputError
+
+# A block's sum has cancelled when it is this small beside its terms: rounding is all that is left.
+_CANCELLED = 1e-5
+
+
+@dataclass(frozen=True, eq=False)
+class Direction:
+    vectors: Tensor
+    """`[blocks, width]`. Row i belongs to the output of block i; zeros mean no direction there."""
+    name: str = "direction"
+    recommended: Settings = field(default_factory=Settings)
+    residual_norms: Sequence[float] | None = None
+    """The typical length of each block's output, which `scale="residual"` needs."""
+    keeps_length: bool = False
+    """True for the result of an expression, which no scale brings back to unit length."""
+
+    def __post_init__(self) -> None:
+        vectors = torch.as_tensor(self.vectors).detach().to("cpu", torch.float32)
+        if vectors.ndim != 2 or not vectors.numel():
+            raise InputError(f"{self.name!r} has shape {list(vectors.shape)}, not [blocks, width]")
+        if not vectors.isfinite().all():
+            raise InputError(f"{self.name!r} holds values that are not finite")
+        object.__setattr__(self, "vectors", vectors)
+
+    def __neg__(self) -> "Direction":
+        return replace(self, vectors=-self.vectors, name=f"-{self.name}")
+
+    @property
+    def blocks(self) -> list[int]:
+        """The blocks at which there is a direction."""
+        return self.vectors.any(dim=1).nonzero().flatten().tolist()
+
+    def at_unit_scale(self) -> Tensor:
+        return self.vectors if self.keeps_length else unit(self.vectors)
+
+
+def unit(vectors: Tensor) -> Tensor:
+    """Each row at length 1. A row of zeros stays as it is."""
+    exact = vectors.double()  # float32 squares overflow and underflow
+    return (exact / exact.norm(dim=-1, keepdim=True)).nan_to_num().to(vectors.dtype)
+
+
+def total(terms: Sequence[Tensor], name: str) -> Tensor:
+    """The sum of `terms`, which is an error if it cancels at every block."""
+    stack = torch.stack(list(terms)).double()
+    result = stack.sum(dim=0)
+    result[result.norm(dim=-1) <= _CANCELLED * stack.norm(dim=-1).sum(dim=0)] = 0
+    if not result.any():
+        raise InputError(f"{name!r} cancels to zero, so it has no direction; change its terms")
+    return result.float()

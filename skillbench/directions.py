@@ -1,0 +1,182 @@
+"""A set of named directions for one model, and the safetensors file that holds it."""
+
+import hashlib
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+import safetensors
+import safetensors.torch
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from torch import Tensor
+
+from skillbench import expressions
+from skillbench.direction import Direction, total, unit
+from skillbench.files import write_whole
+from skillbench.settings import Scale, Settings
+from skillbench.tasks.errors import InputError, first_complaint, first_line, unknown
+
+FORMAT_VERSION = 1
+MAX_FILE_BYTES = 2**30
+_HEADER_KEY = "skillbench"
+
+
+class Versioned(BaseModel):
+    format_version: int = Field(default=FORMAT_VERSION, ge=1)
+
+
+class TrainingData(BaseModel):
+    source: str
+    split: str | None = None
+    sha256: str
+
+
+class Metadata(Versioned):
+    """The JSON in the file's header."""
+
+    model_config = ConfigDict(frozen=True, extra="allow")
+
+    model: str | None = None
+    revision: str | None = None
+    method: str | None = None
+    method_settings: dict[str, Any] = {}
+    data: TrainingData | None = None
+    command: str | None = None
+    residual_norms: list[Annotated[float, Field(gt=0, allow_inf_nan=False)]] | None = None
+    recommended: Settings = Settings()
+    tuned: dict[str, Settings] = {}
+    """Recommendations for single directions, which take precedence over the set's."""
+    expressions: dict[str, str] = {}
+    """The directions that an expression made. They keep the length that resulted."""
+
+
+class UnknownDirection(InputError, KeyError):
+    """Also a `KeyError`, as `Mapping.get` and `in` expect."""
+
+    __str__ = ValueError.__str__
+
+
+class DirectionSet(Mapping[str, Direction]):
+    """Directions by name, all of one shape `[blocks, width]`."""
+
+    def __init__(
+        self, vectors: Mapping[str, Tensor | Direction], metadata: Metadata | None = None
+    ) -> None:
+        metadata = metadata or Metadata()
+        given = {name: v for name, v in vectors.items() if isinstance(v, Direction)}
+        self.metadata = metadata = _absorb(metadata, given)
+        self._directions = {
+            name: Direction(
+                value.vectors if isinstance(value, Direction) else value,
+                name=name,
+                recommended=metadata.tuned.get(name, Settings()).over(metadata.recommended),
+                residual_norms=metadata.residual_norms,
+                keeps_length=name in metadata.expressions,
+            )
+            for name, value in vectors.items()
+        }
+        shapes = {tuple(direction.vectors.shape) for direction in self.values()}
+        if len(shapes) != 1:
+            raise InputError(f"a set needs directions of one shape, not {sorted(shapes) or 'none'}")
+        self.depth, self.width = shapes.pop()
+        if (norms := metadata.residual_norms) is not None and len(norms) != self.depth:
+            raise InputError(f"there are {len(norms)} residual norms for {self.depth} blocks")
+
+    def __getitem__(self, name: str) -> Direction:
+        if name not in self._directions:
+            raise UnknownDirection(*unknown("direction", str(name), self).args)
+        return self._directions[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._directions)
+
+    def __len__(self) -> int:
+        return len(self._directions)
+
+    def __repr__(self) -> str:
+        return f"<DirectionSet of {len(self)} directions [{self.depth}, {self.width}]>"
+
+    def compose(self, parts: Sequence[str]) -> Direction:
+        """Per block, the mean of the parts' unit directions, rescaled to unit length."""
+        name = f"unit({' + '.join(parts)})"
+        vectors = unit(total([unit(self[part].vectors) for part in parts], name))
+        return Direction(vectors, name, self._recommended_for(parts), self.metadata.residual_norms)
+
+    def combine(self, expression: str, *, scale: Scale | None = None) -> Direction:
+        """A weighted sum of unit directions, such as `a - b + 0.5*c`, at the length that results.
+
+        For use at `raw` scale (the `scale` given, else the recommended one), the terms keep their
+        stored lengths, so that `-a` is the opposite of `a` at every scale.
+        """
+        if expression in self:
+            return self[expression]
+        recommended = self._recommended_for(expressions.names_in(expression))
+        raw = (scale or recommended.scale) == "raw"
+        vectors = expressions.evaluate(
+            expression, lambda name: self[name].vectors if raw else self[name].at_unit_scale()
+        )
+        direction = Direction(vectors, expression, recommended, self.metadata.residual_norms)
+        return replace(direction, keeps_length=True)
+
+    def _recommended_for(self, names: Sequence[str]) -> Settings:
+        own = {self[name].recommended for name in names}
+        return own.pop() if len(own) == 1 else self.metadata.recommended
+
+    def to_bytes(self) -> bytes:
+        tensors = {name: d.vectors.contiguous().clone() for name, d in self.items()}
+        header = {_HEADER_KEY: self.metadata.model_dump_json(exclude_none=True)}
+        return safetensors.torch.save(tensors, header)
+
+    @property
+    def sha256(self) -> str:
+        """The hash of the file that `save` writes."""
+        return hashlib.sha256(self.to_bytes()).hexdigest()
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        write_whole(Path(path).expanduser(), self.to_bytes())
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        try:
+            return cls(*_read(Path(path).expanduser()))
+        except ValidationError as error:
+            cause = f"its header is damaged ({first_complaint(error)}); extract it again"
+        except safetensors.SafetensorError as error:
+            cause = f"it is damaged or not safetensors ({first_line(error)}); copy it again"
+        except (InputError, OSError) as error:
+            cause = first_line(error)
+        raise InputError(f"cannot use the direction file {path}: {cause}")
+
+
+def _absorb(metadata: Metadata, directions: Mapping[str, Direction]) -> Metadata:
+    """`metadata` with what `directions` know of themselves, so that saving them loses nothing."""
+    tuned = {n: d.recommended for n, d in directions.items() if d.recommended != metadata.recommended}
+    made = {name: d.name for name, d in directions.items() if d.keeps_length}
+    norms = next((list(d.residual_norms) for d in directions.values() if d.residual_norms), None)
+    return metadata.model_copy(
+        update={
+            "tuned": metadata.tuned | tuned,
+            "expressions": made | metadata.expressions,
+            "residual_norms": metadata.residual_norms or norms,
+        }
+    )
+
+
+def _read(path: Path) -> tuple[dict[str, Tensor], Metadata]:
+    if not path.is_file():
+        raise InputError("there is no such file; check the path")
+    if not (size := path.stat().st_size):
+        raise InputError("it is empty; copy or extract it again")
+    if size > MAX_FILE_BYTES:
+        raise InputError("it is over the limit of 1 GiB; split the set")
+    with safetensors.safe_open(path, framework="pt") as file:
+        header = (file.metadata() or {}).get(_HEADER_KEY)
+        if header is None:
+            raise InputError("it has no SkillBench header; write it with DirectionSet.save")
+        if (version := Versioned.model_validate_json(header).format_version) > FORMAT_VERSION:
+            raise InputError(f"its format version {version} is newer; upgrade SkillBench")
+        # Cloned, because a tensor that still maps the file would change when the file does.
+        tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
+    return tensors, Metadata.model_validate_json(header)

@@ -1,0 +1,118 @@
+"""The engine's front: checks requests, runs each distinct one once, and survives running out of memory."""
+
+import logging
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from typing import Any, TypeVar
+
+from torch import Tensor
+from tqdm.auto import tqdm
+
+from skillbench.blocks import text_config
+from skillbench.engine import fast, plain
+from skillbench.engine.limits import Limits, is_out_of_memory
+from skillbench.engine.requests import Continuation, Likelihood, Request, Response, Tokens
+from skillbench.engine.rows import Generation, Recording, Row, Scoring
+from skillbench.tasks.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+Q = TypeVar("Q", bound=Hashable)
+R = TypeVar("R")
+
+
+class Engine:
+    """Runs requests on a transformers causal LM, which it leaves as it found it.
+
+    Each `stream_` method yields `(index, result)` as results arrive, in no fixed order.
+    `batch_size` is the most rows at once; without it, the hardware and its free memory decide.
+    """
+
+    def __init__(
+        self, model: Any, tokenizer: Any, *, batch_size: int | None = None, progress: bool = True
+    ) -> None:
+        if batch_size is not None and batch_size < 1:
+            raise InputError(f"the batch size is {batch_size}; give 1 or more")
+        self.model, self.tokenizer = model.eval(), tokenizer
+        self.batch_size, self.progress = batch_size, progress
+        self.obstacle = fast.obstacle(model)
+        """Why this model takes the plain path, or `None` on the fast one."""
+        if self.obstacle:
+            logger.warning("This model takes the plain, slower path: %s.", self.obstacle)
+        self.context: int | None = getattr(text_config(model), "max_position_embeddings", None)
+
+    def generate(self, requests: Sequence[Request]) -> list[Response]:
+        return in_order(self.stream_responses(requests))
+
+    def score(self, continuations: Sequence[Continuation]) -> list[Likelihood]:
+        return in_order(self.stream_likelihoods(continuations))
+
+    def stream_responses(self, requests: Sequence[Request]) -> Iterator[tuple[int, Response]]:
+        ends = self.model.generation_config.eos_token_id
+        end_tokens = {*(ends if isinstance(ends, list) else [ends]), self.tokenizer.eos_token_id}
+
+        def row(request: Request) -> Generation:
+            if request.max_new_tokens < 1:
+                raise InputError(f"the token budget is {request.max_new_tokens}; give 1 or more")
+            budget = request.max_new_tokens
+            if self.context:
+                budget = min(budget, self.context - len(request.prompt) + 1)
+            return Generation(request, budget, self.tokenizer, end_tokens)
+
+        return self._stream(requests, row, "Generating")
+
+    def stream_likelihoods(
+        self, continuations: Sequence[Continuation]
+    ) -> Iterator[tuple[int, Likelihood]]:
+        return self._stream(continuations, Scoring, "Scoring")
+
+    def stream_states(self, texts: Sequence[Tokens]) -> Iterator[tuple[int, Tensor]]:
+        """Every block's output at each text's last token: `[blocks, width]`, float32, on the CPU."""
+        return self._stream(texts, Recording, "Recording")
+
+    def _stream(
+        self, requests: Sequence[Q], make_row: Callable[[Q], Row[R]], label: str
+    ) -> Iterator[tuple[int, R]]:
+        indices: dict[Q, list[int]] = {}
+        for index, request in enumerate(requests):
+            indices.setdefault(request, []).append(index)
+        pending = {make_row(request): where for request, where in indices.items()}
+        self._check(pending)
+        with tqdm(total=len(requests), desc=label, disable=not self.progress, smoothing=0) as bar:
+            for row in self._run(list(pending)):
+                result, row.result = row.result, row.result
+                assert result is not None
+                for index in pending.pop(row):
+                    bar.update()
+                    yield index, result
+
+    def _check(self, rows: Iterable[Row[Any]]) -> None:
+        for row in (rows := list(rows)):
+            if row.read_from < 0:
+                raise InputError("a prompt is empty; give at least one token")
+            if self.context and len(row.tokens) > self.context:
+                raise InputError(
+                    f"a text of {len(row.tokens):,} tokens is longer than the model's context of "
+                    f"{self.context:,}; shorten it"
+                )
+        for steering in {row.steering for row in rows if row.steering}:
+            steering.check(self.model)
+
+    def _run(self, rows: list[Row[R]]) -> Iterator[Row[R]]:
+        path = plain if self.obstacle else fast
+        limits = Limits.for_model(self.model, self.batch_size)
+        while rows:
+            try:
+                yield from path.run(self.model, rows, limits)
+                return
+            except (RuntimeError, MemoryError) as error:
+                if not is_out_of_memory(error):
+                    raise
+                if limits.rows == 1:
+                    raise InputError("out of memory even for one row; use a smaller model or dtype") from error
+            limits = limits.halved()
+            logger.warning("Out of memory: going on with at most %d rows at once.", limits.rows)
+            rows = [row for row in rows if row.result is None]
+
+
+def in_order(results: Iterable[tuple[int, R]]) -> list[R]:
+    return [result for _, result in sorted(results, key=lambda pair: pair[0])]

@@ -1,0 +1,87 @@
+"""The fast path: no padding, shared prefixes, and a batch that is refilled as rows finish."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from skillbench.blocks import find_decoder, text_config
+from skillbench.engine.attention import IMPLEMENTATION, Pool, Step
+from skillbench.engine.limits import Limits
+from skillbench.engine.projections import PackedProjections
+from skillbench.engine.rows import Recording, Row, deliver
+from skillbench.engine.scheduler import Scheduler, Seat
+from skillbench.engine.taps import SteeringTable, recording
+
+ARCHITECTURES = (
+    "gemma", "gpt2", "gpt_neox", "granite", "llama", "mistral", "mixtral", "olmo2", "phi", "phi3",
+    "qwen2", "qwen3", "qwen3_moe", "smollm3",
+)  # fmt: skip
+"""Those whose tokens mix only through plain causal attention. Each is tested against `generate`."""
+
+
+def obstacle(model: Any) -> str | None:
+    """Why the fast path cannot serve this model exactly, or `None` if it can."""
+    config = text_config(model)
+    if model.config.model_type not in ARCHITECTURES or "transformers_modules" in type(model).__module__:
+        return f"the fast path does not cover its architecture, {model.config.model_type}"
+    if getattr(config, "sliding_window", None):
+        return "it has a sliding window"
+    if rescales_positions(model):
+        return "its position encoding changes with the length of the text"
+    return None
+
+
+def rescales_positions(model: Any) -> bool:
+    rope = getattr(text_config(model), "rope_parameters", None) or {}
+    return rope.get("rope_type") in ("dynamic", "longrope")
+
+
+def run(model: Any, rows: Sequence[Row[Any]], limits: Limits) -> Iterator[Row[Any]]:
+    """Yield each row as it finishes. Between passes, the model is left exactly as it was found."""
+    blocks = find_decoder(model)[1]
+    scheduler = Scheduler(rows, limits)
+    pool = Pool(scheduler.capacity)
+    table = SteeringTable(blocks, (row.steering for row in rows))
+    projections = PackedProjections(model)
+
+    @torch.inference_mode()
+    def forward(seats: Sequence[Seat]) -> Tensor:
+        tokens, positions, choices, wanted = _stream(seats, table).to(model.device)[:, None]
+        picked = wanted[0].nonzero().flatten()
+        step = Step(seats, pool, limits.gather)
+        inputs = {"input_ids": tokens, "position_ids": positions, "use_cache": False, "step": step}
+        with _pooled_attention(model), projections.applied(), table.applied(choices):
+            if isinstance(seats[0].row, Recording):
+                with recording(blocks, picked) as states:
+                    model(**inputs, logits_to_keep=1)
+                return torch.stack(states, dim=1)
+            logits: Tensor = model(**inputs, logits_to_keep=picked).logits[0]
+            return logits
+
+    while seats := scheduler.next_batch():
+        batch = [seat.row for seat in seats]
+        deliver(batch, forward(seats))
+        yield from (row for row in batch if row.result is not None)
+
+
+def _stream(seats: Sequence[Seat], table: SteeringTable) -> Tensor:
+    """`[4, tokens]`: each token yet to run, its position, its steering, and whether it is read."""
+    return torch.tensor(
+        [
+            (row.tokens[at], at, table.number[row.steering] * (at >= row.steer_from), at >= row.read_from)
+            for row, start in ((seat.row, seat.start) for seat in seats)
+            for at in range(start, len(row.tokens))
+        ]
+    ).T.contiguous()
+
+
+@contextmanager
+def _pooled_attention(model: Any) -> Iterator[None]:
+    previous, model.config._attn_implementation = model.config._attn_implementation, IMPLEMENTATION
+    try:
+        yield
+    finally:
+        model.config._attn_implementation = previous

@@ -1,0 +1,57 @@
+"""What the engine is asked, and what it answers."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from skillbench.steering import Steering
+
+Tokens = tuple[int, ...]
+Ending = Literal["stop", "length", "looped"]
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """Anything other than plain greedy decoding. A temperature of 0 takes the likeliest token."""
+
+    temperature: float = 0.0
+    top_k: int = 0
+    top_p: float = 1.0
+    min_p: float = 0.0
+    repetition_penalty: float = 1.0
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Request:
+    prompt: Tokens
+    steering: Steering | None = None
+    max_new_tokens: int = 256
+    until: tuple[str, ...] = ()
+    """The response ends before the first of these that follows its thinking."""
+    think_end: str | None = None
+    """What ends the thinking, if the response is to start with some."""
+    stop_loops: bool = False
+    sampling: Sampling | None = None
+
+
+@dataclass(frozen=True)
+class Response:
+    text: str
+    tokens: Tokens
+    """Everything generated, including the token that ended it."""
+    ending: Ending
+
+
+@dataclass(frozen=True)
+class Continuation:
+    """A request for the log-likelihood of `tokens` after `prompt`."""
+
+    prompt: Tokens
+    tokens: Tokens
+    steering: Steering | None = None
+
+
+class Likelihood(NamedTuple):
+    logprob: float
+    greedy: bool
+    """Whether greedy decoding would have written this continuation."""

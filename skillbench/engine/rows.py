@@ -1,0 +1,124 @@
+"""A row: one sequence on its way through the model, and what it does with the model's output."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Sequence
+from typing import Any, Generic, TypeVar
+
+import torch
+from torch import Tensor
+
+from skillbench.engine.loops import LoopDetector
+from skillbench.engine.requests import Continuation, Ending, Likelihood, Request, Response
+from skillbench.engine.sampling import Sampler
+from skillbench.steering import Steering
+from skillbench.tasks.errors import InputError
+
+R = TypeVar("R")
+
+
+class Row(ABC, Generic[R]):
+    """A row holds all of its own progress, so it can leave a batch and rejoin a later one."""
+
+    def __init__(
+        self, tokens: Sequence[int], prompt_length: int, steering: Steering | None, budget: int = 0
+    ) -> None:
+        self.tokens = list(tokens)
+        self.longest = len(tokens) + budget
+        self.steering = steering if steering and steering.blocks else None
+        self.steer_from = 0 if self.steering and self.steering.positions == "all" else prompt_length - 1
+        self.read_from = prompt_length - 1
+        """The first position whose output the row has yet to see."""
+        self.result: R | None = None
+
+    @abstractmethod
+    def read(self, outputs: Tensor, likeliest: list[int]) -> None:
+        """Take the outputs from `read_from` on, and either grow by a token or set `result`."""
+
+
+class Generation(Row[Response]):
+    def __init__(
+        self, request: Request, budget: int, tokenizer: Any, end_tokens: Collection[int]
+    ) -> None:
+        super().__init__(request.prompt, len(request.prompt), request.steering, budget)
+        self._request, self._tokenizer, self._end_tokens = request, tokenizer, end_tokens
+        self._sampler = Sampler(request.sampling) if request.sampling else None
+        self._loops = LoopDetector() if request.stop_loops else None
+        self._thinking = request.think_end is not None
+        self._answer_from = len(self.tokens)
+        # A token is at least a byte, so this many of them cover any string that is watched for.
+        self._window = 4 + max(len(s.encode()) for s in (*request.until, request.think_end or ""))
+
+    def read(self, outputs: Tensor, likeliest: list[int]) -> None:
+        token = self._sampler(self.tokens, outputs[0]) if self._sampler else likeliest[0]
+        self.tokens.append(token)
+        self.read_from += 1
+        if ending := self._ending(token):
+            self.result = Response(self._text(), tuple(self._generated), ending)
+
+    @property
+    def _generated(self) -> list[int]:
+        return self.tokens[len(self._request.prompt) :]
+
+    def _ending(self, token: int) -> Ending | None:
+        if token in self._end_tokens or (self._request.until and self._reached_stop_string()):
+            return "stop"
+        if self._loops and self._loops.add(token):
+            return "looped"
+        return "length" if len(self.tokens) == self.longest else None
+
+    def _reached_stop_string(self) -> bool:
+        start = max(self._answer_from, len(self.tokens) - self._window)
+        tail = self._tokenizer.decode(self.tokens[start:])
+        if self._thinking:
+            if self._request.think_end in tail:
+                self._thinking, self._answer_from = False, len(self.tokens)
+            return False
+        if self._request.think_end and not tail.strip() and start == self._answer_from:
+            self._answer_from = len(self.tokens)  # blank lines after the thinking end nothing
+            return False
+        return any(stop in tail for stop in self._request.until)
+
+    def _text(self) -> str:
+        tokens = self.tokens[:-1] if self.tokens[-1] in self._end_tokens else self.tokens
+        start = len(self._request.prompt)
+        text: str = self._tokenizer.decode(tokens[start:], skip_special_tokens=True)
+        if self._thinking or not self._request.until:
+            return text
+        kept = len(self._tokenizer.decode(tokens[start : self._answer_from], skip_special_tokens=True))
+        cuts = [at for stop in self._request.until if (at := text.find(stop, kept)) >= 0]
+        return text[: min(cuts, default=None)]
+
+
+class Scoring(Row[Likelihood]):
+    def __init__(self, request: Continuation) -> None:
+        super().__init__((*request.prompt, *request.tokens[:-1]), len(request.prompt), request.steering)
+        self._targets = list(request.tokens)
+
+    def read(self, outputs: Tensor, likeliest: list[int]) -> None:
+        targets = torch.tensor(self._targets, dtype=torch.long, device=outputs.device)
+        logprobs = outputs.float().log_softmax(dim=-1).gather(1, targets[:, None])
+        self.result = Likelihood(logprobs.sum().item(), likeliest[: len(targets)] == self._targets)
+
+
+class Recording(Row[Tensor]):
+    """Its outputs are the blocks' states, not logits."""
+
+    def __init__(self, tokens: Sequence[int]) -> None:
+        super().__init__(tokens, len(tokens), None)
+
+    def read(self, outputs: Tensor, likeliest: list[int]) -> None:
+        self.result = outputs[0].to("cpu", torch.float32, copy=True)
+
+
+def deliver(rows: Sequence[Row[Any]], outputs: Tensor) -> None:
+    """Hand each row its share of `outputs`, which has one entry for every position to be read."""
+    peaks, likeliest = outputs.flatten(1).max(dim=1)  # the maximum is NaN if any value is
+    if not peaks.isfinite().all():
+        raise InputError(
+            f"the model's output is not finite in {outputs.dtype}; lower alpha or use float32"
+        )
+    start, best = 0, likeliest.tolist()
+    for row in rows:
+        stop = start + len(row.tokens) - row.read_from
+        row.read(outputs[start:stop], best[start:stop])
+        start = stop
