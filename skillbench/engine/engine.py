@@ -79,8 +79,7 @@ class Engine:
         self._check(pending)
         with tqdm(total=len(requests), desc=label, disable=not self.progress, smoothing=0) as bar:
             for row in self._run(list(pending)):
-                result, row.result = row.result, row.result
-                assert result is not None
+                result = row.take_result()
                 for index in pending.pop(row):
                     bar.update()
                     yield index, result
@@ -111,7 +110,7 @@ class Engine:
                     raise InputError("out of memory even for one row; use a smaller model or dtype") from error
             limits = limits.halved()
             logger.warning("Out of memory: going on with at most %d rows at once.", limits.rows)
-            rows = [row for row in rows if row.result is None]
+            rows = [row for row in rows if not row.done]
 
 
 def in_order(results: Iterable[tuple[int, R]]) -> list[R]:

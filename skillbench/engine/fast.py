@@ -9,7 +9,7 @@ from torch import Tensor
 
 from skillbench.blocks import find_decoder, text_config
 from skillbench.engine.attention import IMPLEMENTATION, Pool, Step
-from skillbench.engine.limits import Limits
+from skillbench.engine.limits import Limits, keep_freed_memory
 from skillbench.engine.projections import PackedProjections
 from skillbench.engine.rows import Recording, Row, deliver
 from skillbench.engine.scheduler import Scheduler, Seat
@@ -46,6 +46,7 @@ def run(model: Any, rows: Sequence[Row[Any]], limits: Limits) -> Iterator[Row[An
     pool = Pool(scheduler.capacity)
     table = SteeringTable(blocks, (row.steering for row in rows))
     projections = PackedProjections(model)
+    keep_freed_memory()
 
     @torch.inference_mode()
     def forward(seats: Sequence[Seat]) -> Tensor:
@@ -64,7 +65,7 @@ def run(model: Any, rows: Sequence[Row[Any]], limits: Limits) -> Iterator[Row[An
     while seats := scheduler.next_batch():
         batch = [seat.row for seat in seats]
         deliver(batch, forward(seats))
-        yield from (row for row in batch if row.result is not None)
+        yield from (row for row in batch if row.done)
 
 
 def _stream(seats: Sequence[Seat], table: SteeringTable) -> Tensor:

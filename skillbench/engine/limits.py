@@ -41,6 +41,15 @@ def free_memory(device: torch.device) -> int:
     return psutil.virtual_memory().available  # Apple's GPUs share it
 
 
+def keep_freed_memory() -> None:
+    """Stop glibc from returning each pass's activations to the system, to fault them in again.
+
+    It raises both of its thresholds to fit the largest block yet freed, up to 32 MiB (see
+    M_MMAP_THRESHOLD in mallopt(3)). So one block, allocated and dropped, is all that it takes.
+    """
+    torch.empty(31 * 2**20, dtype=torch.uint8)
+
+
 def is_out_of_memory(error: Exception) -> bool:
     """Only CUDA has an exception class for it. The CPU and MPS allocators say so in words."""
     return isinstance(error, torch.OutOfMemoryError | MemoryError) or any(

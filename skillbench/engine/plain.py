@@ -29,8 +29,8 @@ def run(model: Any, rows: Sequence[Row[Any]], limits: Limits) -> Iterator[Row[An
             _generate(model, batch, table, regroup=pads)
         else:
             _read(model, batch, table)
-        yield from (row for row in batch if row.result is not None)
-        waiting.extend(row for row in batch if row.result is None)
+        yield from (row for row in batch if row.done)
+        waiting.extend(row for row in batch if not row.done)
 
 
 def _take(waiting: deque[Row[Any]], limits: Limits, pads: bool) -> list[Row[Any]]:
@@ -81,14 +81,14 @@ def _generate(model: Any, rows: Sequence[Row[Any]], table: SteeringTable, regrou
     tokens, real, choices, _ = _padded(model, rows, table, "left")
 
     def choose(_tokens: Tensor, logits: Tensor) -> Tensor:
-        running = [i for i, row in enumerate(rows) if row.result is None]
+        running = [i for i, row in enumerate(rows) if not row.done]
         deliver([rows[i] for i in running], logits[running])
         table.choices = torch.cat((table.choices, table.choices[:, -1:]), dim=1)
         chosen = torch.tensor([[row.tokens[-1]] for row in rows], device=logits.device)
         return torch.zeros_like(logits).scatter_(1, chosen, 1.0)
 
     def finished(tokens: Tensor, *_: Any, **__: Any) -> Tensor:
-        running = sum(row.result is None for row in rows)
+        running = sum(not row.done for row in rows)
         enough = running <= (len(rows) // 4 if regroup else 0)
         # No row may run past its own length while others wait for it: positions may end there.
         enough |= any(len(row.tokens) == row.longest for row in rows) and regroup

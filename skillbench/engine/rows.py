@@ -28,11 +28,19 @@ class Row(ABC, Generic[R]):
         self.steer_from = 0 if self.steering and self.steering.positions == "all" else prompt_length - 1
         self.read_from = prompt_length - 1
         """The first position whose output the row has yet to see."""
-        self.result: R | None = None
+        self.done = False
+        self._result: list[R] = []
+
+    def finish(self, result: R) -> None:
+        self.done, self._result = True, [result]
+
+    def take_result(self) -> R:
+        """Hand the result over, so that a long run does not hold every one of them."""
+        return self._result.pop()
 
     @abstractmethod
     def read(self, outputs: Tensor, likeliest: list[int]) -> None:
-        """Take the outputs from `read_from` on, and either grow by a token or set `result`."""
+        """Take the outputs from `read_from` on, and either grow by a token or `finish`."""
 
 
 class Generation(Row[Response]):
@@ -53,7 +61,7 @@ class Generation(Row[Response]):
         self.tokens.append(token)
         self.read_from += 1
         if ending := self._ending(token):
-            self.result = Response(self._text(), tuple(self._generated), ending)
+            self.finish(Response(self._text(), tuple(self._generated), ending))
 
     @property
     def _generated(self) -> list[int]:
@@ -97,7 +105,7 @@ class Scoring(Row[Likelihood]):
     def read(self, outputs: Tensor, likeliest: list[int]) -> None:
         targets = torch.tensor(self._targets, dtype=torch.long, device=outputs.device)
         logprobs = outputs.float().log_softmax(dim=-1).gather(1, targets[:, None])
-        self.result = Likelihood(logprobs.sum().item(), likeliest[: len(targets)] == self._targets)
+        self.finish(Likelihood(logprobs.sum().item(), likeliest[: len(targets)] == self._targets))
 
 
 class Recording(Row[Tensor]):
@@ -107,7 +115,7 @@ class Recording(Row[Tensor]):
         super().__init__(tokens, len(tokens), None)
 
     def read(self, outputs: Tensor, likeliest: list[int]) -> None:
-        self.result = outputs[0].to("cpu", torch.float32, copy=True)
+        self.finish(outputs[0].to("cpu", torch.float32, copy=True))
 
 
 def deliver(rows: Sequence[Row[Any]], outputs: Tensor) -> None:

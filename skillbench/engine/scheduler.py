@@ -46,9 +46,9 @@ class Scheduler:
     def next_batch(self) -> list[Seat]:
         """Drop finished rows, give the others a slot for their new token, and fill the batch up."""
         for seat in self._seats:
-            if seat.row.result is not None:
+            if seat.row.done:
                 self._release(seat.slots)
-        self._seats = [seat for seat in self._seats if seat.row.result is None]
+        self._seats = [seat for seat in self._seats if not seat.row.done]
         while self._available < len(self._seats):
             youngest = self._seats.pop()
             self._release(youngest.slots)

@@ -40,8 +40,9 @@ def _isolate(work: Work, statement: Statement) -> tuple[int, int]:
 )
 def solve_linear_equation(work: Work, equation: Statement) -> int:
     slope, x = _isolate(work, equation)
-    left = slope * x + sum(equation.left.coefficients(""))
-    work(compare_values, left, equation.right, note="the sides are {0} {result} {1}")
+    (constant,) = equation.left.coefficients("")
+    check = f"{slope}*{x}{constant:+} {{result}} {{1}}"
+    work(compare_values, slope * x + constant, equation.right, note=check)
     return x
 
 
@@ -119,13 +120,13 @@ def check_equation_validity(work: Work, a: int, b: int, c: int, claimed: int) ->
     procedure=(
         "Subtract the constant from both sides.",
         "Divide by the coefficient of x.",
-        "Flip the inequality sign if that coefficient is negative.",
+        "Flip the direction of the inequality if that coefficient is negative.",
     ),
 )
 def inequality_solving(work: Work, inequality: Statement) -> Statement:
     slope, bound = _isolate(work, inequality)
     flip = work(compare_values, slope, 0) == "<"
-    work.remark("so flip the sign" if flip else "so keep the sign")
+    work.remark("so flip the direction" if flip else "so keep the direction")
     relation = FLIPPED[inequality.relation] if flip else inequality.relation
     return Statement(linear(1, 0), relation, bound)
 

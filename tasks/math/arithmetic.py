@@ -87,6 +87,8 @@ def multi_digit_subtraction(work: Work, a: int, b: int) -> int:
         shown = f"{x - y}-1={rest}" if borrow else rest
         borrow = work(detect_borrow, x, y, borrow, note=f"{shown} {{result}}")
         digits += str(rest + 10 * borrow)
+        if borrow:
+            work.remark(f"leaving {digits[-1]}")
     return _read_backwards(work, digits)
 
 
@@ -115,9 +117,9 @@ def multi_digit_multiplication(work: Work, a: int, b: int) -> int:
         for products in by_place.values()
     )
     shifts = zip(higher, SHIFTS, strict=False)
-    total = ones + sum(int(work(shift_decimal, n, shift, "right")) for n, shift in shifts)
-    work.remark(f"in total {total}")
-    return total
+    terms = Numbers((ones, *(int(work(shift_decimal, n, by, "right")) for n, by in shifts)))
+    work.remark(f"and {terms:+}={sum(terms)}")
+    return sum(terms)
 
 
 def _draw_division(dice: Dice) -> Operands:
@@ -167,7 +169,7 @@ def decimal_addition(work: Work, a: Decimal, b: Decimal) -> Decimal:
     places = max(len(str(number).partition(".")[2]) for number in (a, b))
     digits = _add_columns(work, f"{a:.{places}f}", f"{b:.{places}f}")
     total = Decimal(digits[::-1]).scaleb(-places)
-    work(get_place_value, total, PLACE_NAMES[-places])
+    work(get_place_value, total, PLACE_NAMES[-places], note="{0} has {result} {1}")
     return trimmed(total)
 
 
@@ -241,7 +243,7 @@ def rounding_numbers(work: Work, number: Number, unit: str) -> Decimal:
 )
 def percentage_calculation(work: Work, percent: int, number: int) -> Decimal:
     tenfold = work(divide_single_digits, work(mul_two_single_digit_number, percent, number), 10)
-    return work(shift_decimal, tenfold, "one place", "left")
+    return work(shift_decimal, tenfold, "one place", "left", note="{1} {2}, {result}")
 
 
 def _draw_multiples(dice: Dice) -> Operands:

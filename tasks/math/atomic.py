@@ -16,7 +16,7 @@ FRAMES = (
     "Compute {}.",
     "Find {}.",
     "Work out {}.",
-    "Evaluate {}.",
+    "Give {}.",
     "Determine {}.",
     "Tell me {}.",
 )
@@ -114,7 +114,7 @@ def add_two_single_digits(a: int, b: int) -> int:
 
 @skill(
     instruction="Subtract one single-digit number from another. The result may be negative.",
-    wordings=asking_for("{0} - {1}", "{0} minus {1}", "the value of {0} - {1}"),
+    wordings=asking_for("{0} - {1}", "{0} minus {1}", "the result of {0} - {1}"),
     draw=DIGIT_PAIRS,
     note="{0} - {1} = {result}",
 )
@@ -137,12 +137,12 @@ def mul_two_single_digit_number(a: int, b: int) -> int:
 
 @skill(
     instruction="Divide a number by a single-digit number.",
-    wordings=asking_for("{0} / {1}", "{0} divided by {1}", "the value of {0} / {1}"),
+    wordings=asking_for("{0} / {1}", "{0} divided by {1}", "the result of {0} / {1}"),
     draw=[(a * b, b) for a, b in product(range(1, 10), repeat=2)],
     note="{0}/{1}={result}",
 )
 def divide_single_digits(a: int, b: int) -> Decimal:
-    return Decimal(a) / b
+    return Decimal(a) / b + 0  # adding 0 turns -0 into 0
 
 
 @skill(

@@ -1,0 +1,6 @@
+"""Directions from a model's activations."""
+
+from skillbench.extraction.corpus import Corpus
+from skillbench.extraction.extract import METHODS, extract
+
+__all__ = ["METHODS", "Corpus", "extract"]
