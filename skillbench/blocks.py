@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from itertools import groupby
 from typing import Any
 
 from torch import Tensor, nn
@@ -62,6 +63,12 @@ def parse_layers(layers: Layers, depth: int) -> list[int]:
     if (share := re.fullmatch(r"(\d+\.?\d*)%", text)) and 0 < float(share[1]) <= 100:
         return list(range(int(depth * (100 - float(share[1])) / 100), depth))
     return sorted({block for part in text.split("+") for block in _parse_range(part, depth)})
+
+
+def format_layers(blocks: Iterable[int]) -> str:
+    """The opposite of `parse_layers`: blocks 3, 9, 10 and 11 are `3+9-11`."""
+    runs = ([b for _, b in run] for _, run in groupby(enumerate(blocks), lambda p: p[1] - p[0]))
+    return "+".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs)
 
 
 def _parse_range(text: str, depth: int) -> range:

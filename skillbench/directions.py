@@ -152,7 +152,9 @@ class DirectionSet(Mapping[str, Direction]):
 
 def _absorb(metadata: Metadata, directions: Mapping[str, Direction]) -> Metadata:
     """`metadata` with what `directions` know of themselves, so that saving them loses nothing."""
-    tuned = {n: d.recommended for n, d in directions.items() if d.recommended != metadata.recommended}
+    tuned = {
+        n: d.recommended for n, d in directions.items() if d.recommended != metadata.recommended
+    }
     made = {name: d.name for name, d in directions.items() if d.keeps_length}
     norms = next((list(d.residual_norms) for d in directions.values() if d.residual_norms), None)
     return metadata.model_copy(

@@ -6,6 +6,13 @@ from pathlib import Path
 from skillbench.tasks.errors import InputError
 
 
+def check_writable(path: Path) -> None:
+    """Fail before a long run, not after it."""
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if path.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise InputError(f"cannot write {path}; name a file in a folder that you can write to")
+
+
 def write_whole(path: Path, content: bytes) -> None:
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:

@@ -1,6 +1,7 @@
-"""Loading a model on the hardware at hand, and putting text into its chat template."""
+"""Loading a model on the hardware at hand, and saying which model it is."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import hashlib
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +11,6 @@ import torch
 from huggingface_hub import try_to_load_from_cache
 from safetensors import SafetensorError
 from transformers import AutoModelForCausalLM, AutoTokenizer
-
 
 from skillbench.tasks.errors import InputError, first_line, unknown
 
@@ -90,21 +90,23 @@ class ModelSpec:
 
 def commit_of(name: str, revision: str = "main") -> str | None:
     """The commit of a Hub model that is already downloaded. A local folder has none."""
-    found = None if Path(name).is_dir() else try_to_load_from_cache(name, "config.json", revision=revision)
+    found = (
+        None
+        if Path(name).is_dir()
+        else try_to_load_from_cache(name, "config.json", revision=revision)
+    )
     return Path(found).parent.name if isinstance(found, str) else None
 
 
-def chat_tokens(
-    tokenizer: Any, chat: str | Sequence[Mapping[str, str]], *, thinking: bool = False
-) -> tuple[int, ...]:
-    """A user's message or a chat, up to the start of the model's turn.
+def fingerprint(model: Any) -> str:
+    """A hash that tells models apart, even two checkpoints saved under one name.
 
-    A model without a chat template gets the bare text.
+    It covers the name, the configuration, the dtype and a thousand values of every weight.
     """
-    messages = [{"role": "user", "content": chat}] if isinstance(chat, str) else list(chat)
-    if not tokenizer.chat_template:
-        return tuple(tokenizer.encode("\n\n".join(message["content"] for message in messages)))
-    text = tokenizer.apply_chat_template(
-        messages, tokenize=False, add_generation_prompt=True, enable_thinking=thinking
-    )
-    return tuple(tokenizer.encode(text, add_special_tokens=False))
+    digest = hashlib.sha256(f"{model.name_or_path} {model.dtype} {model.config}".encode())
+    for weight in model.parameters():
+        if not weight.is_meta:  # offloaded to disk
+            values = weight.detach().flatten()
+            sample = values[:: (len(values) // 1000) | 1]  # an odd stride reaches every column
+            digest.update(sample.float().cpu().numpy().tobytes())
+    return digest.hexdigest()

@@ -17,7 +17,7 @@ from skillbench.settings import Positions, Scale, Settings
 from skillbench.tasks.errors import InputError
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Steering:
     """What to add to each block's output, and where. Equal steerings do the same to a model."""
 
@@ -57,6 +57,9 @@ class Steering:
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Steering) and self.digest == other.digest
+
+    def __repr__(self) -> str:
+        return f"Steering({self.digest})"
 
     def __hash__(self) -> int:
         return hash(self.digest)

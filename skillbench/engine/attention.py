@@ -59,7 +59,9 @@ class Step:
         self._groups = list(_grouped(list(_spans(seats)), gather))
         self._plans: dict[torch.device, tuple[Tensor, list[Bucket], Tensor]] = {}
 
-    def attend(self, module: nn.Module, query: Tensor, key: Tensor, value: Tensor, scale: float | None) -> Tensor:
+    def attend(
+        self, module: nn.Module, query: Tensor, key: Tensor, value: Tensor, scale: float | None
+    ) -> Tensor:
         """`query` is `[tokens, heads, head]`; `key` and `value` are `[tokens, kv_heads, head]`."""
         (_, heads, head), kv_heads = query.shape, key.shape[1]
         group = heads // kv_heads
@@ -77,7 +79,9 @@ class Step:
             output = nn.functional.scaled_dot_product_attention(
                 folded.flatten(2, 3), keys, values, attn_mask=bucket.mask, scale=scale
             )
-            outputs.append(output.unflatten(2, (-1, group)).transpose(1, 2).reshape(-1, heads, head))
+            outputs.append(
+                output.unflatten(2, (-1, group)).transpose(1, 2).reshape(-1, heads, head)
+            )
         return torch.cat(outputs).index_select(0, unpadded)
 
     def _plan(self, group: int, like: Tensor) -> tuple[Tensor, list[Bucket], Tensor]:
@@ -114,7 +118,9 @@ def _spans(seats: Sequence[Seat]) -> Iterator[Span]:
 def _grouped(spans: list[Span], gather: int) -> Iterator[list[Span]]:
     """Decoding rows apart from prompts, by length, with at most `gather` keys in a group."""
     for decoding in (True, False):
-        alike = sorted((s for s in spans if (s.count == 1) == decoding), key=lambda s: -len(s.slots))
+        alike = sorted(
+            (s for s in spans if (s.count == 1) == decoding), key=lambda s: -len(s.slots)
+        )
         while alike:
             size = max(1, gather // len(alike[0].slots))
             yield alike[:size]

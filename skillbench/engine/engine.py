@@ -2,6 +2,8 @@
 
 import logging
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
+from importlib.util import find_spec
 from typing import Any, TypeVar
 
 from torch import Tensor
@@ -12,6 +14,7 @@ from skillbench.engine import fast, plain
 from skillbench.engine.limits import Limits, is_out_of_memory
 from skillbench.engine.requests import Continuation, Likelihood, Request, Response, Tokens
 from skillbench.engine.rows import Generation, Recording, Row, Scoring
+from skillbench.models import ModelSpec, fingerprint
 from skillbench.tasks.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -39,6 +42,11 @@ class Engine:
         if self.obstacle:
             logger.warning("This model takes the plain, slower path: %s.", self.obstacle)
         self.context: int | None = getattr(text_config(model), "max_position_embeddings", None)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Identifies the model, for whoever caches its results."""
+        return fingerprint(self.model)
 
     def generate(self, requests: Sequence[Request]) -> list[Response]:
         return in_order(self.stream_responses(requests))
@@ -77,12 +85,15 @@ class Engine:
             indices.setdefault(request, []).append(index)
         pending = {make_row(request): where for request, where in indices.items()}
         self._check(pending)
-        with tqdm(total=len(requests), desc=label, disable=not self.progress, smoothing=0) as bar:
+        with self._bar(len(requests), label) as bar:
             for row in self._run(list(pending)):
                 result = row.take_result()
                 for index in pending.pop(row):
                     bar.update()
                     yield index, result
+
+    def _bar(self, total: int, label: str) -> "tqdm[Any]":
+        return tqdm(total=total, desc=label, disable=not (self.progress and total), smoothing=0)
 
     def _check(self, rows: Iterable[Row[Any]]) -> None:
         for row in (rows := list(rows)):
@@ -107,10 +118,25 @@ class Engine:
                 if not is_out_of_memory(error):
                     raise
                 if limits.rows == 1:
-                    raise InputError("out of memory even for one row; use a smaller model or dtype") from error
+                    raise InputError(
+                        "out of memory even for one row; use a smaller model or dtype"
+                    ) from error
             limits = limits.halved()
             logger.warning("Out of memory: going on with at most %d rows at once.", limits.rows)
             rows = [row for row in rows if not row.done]
+
+
+def open_engine(
+    spec: ModelSpec, *, batch_size: int | None = None, ray: str | None = None
+) -> Engine:
+    """An engine in this process, or one that spreads its requests over the Ray cluster at `ray`."""
+    if ray is None:
+        return Engine(*spec.load(), batch_size=batch_size)
+    if find_spec("ray") is None:
+        raise InputError("Ray is not installed; install SkillBench with its extra [ray]")
+    from skillbench.engine.cluster import RayEngine
+
+    return RayEngine(spec, ray, batch_size=batch_size)
 
 
 def in_order(results: Iterable[tuple[int, R]]) -> list[R]:

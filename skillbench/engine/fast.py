@@ -25,7 +25,10 @@ ARCHITECTURES = (
 def obstacle(model: Any) -> str | None:
     """Why the fast path cannot serve this model exactly, or `None` if it can."""
     config = text_config(model)
-    if model.config.model_type not in ARCHITECTURES or "transformers_modules" in type(model).__module__:
+    if (
+        model.config.model_type not in ARCHITECTURES
+        or "transformers_modules" in type(model).__module__
+    ):
         return f"the fast path does not cover its architecture, {model.config.model_type}"
     if getattr(config, "sliding_window", None):
         return "it has a sliding window"
@@ -72,7 +75,12 @@ def _stream(seats: Sequence[Seat], table: SteeringTable) -> Tensor:
     """`[4, tokens]`: each token yet to run, its position, its steering, and whether it is read."""
     return torch.tensor(
         [
-            (row.tokens[at], at, table.number[row.steering] * (at >= row.steer_from), at >= row.read_from)
+            (
+                row.tokens[at],
+                at,
+                table.number[row.steering] * (at >= row.steer_from),
+                at >= row.read_from,
+            )
             for row, start in ((seat.row, seat.start) for seat in seats)
             for at in range(start, len(row.tokens))
         ]

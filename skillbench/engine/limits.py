@@ -53,7 +53,8 @@ def keep_freed_memory() -> None:
 def is_out_of_memory(error: Exception) -> bool:
     """Only CUDA has an exception class for it. The CPU and MPS allocators say so in words."""
     return isinstance(error, torch.OutOfMemoryError | MemoryError) or any(
-        words in str(error) for words in ("can't allocate memory", "not enough memory", "out of memory")
+        words in str(error)
+        for words in ("can't allocate memory", "not enough memory", "out of memory")
     )
 
 

@@ -20,7 +20,9 @@ class PackedProjections:
         layers = [module for module in model.modules() if _packable(module)]
         if 3 * sum(layer.weight.nbytes for layer in layers) > free_memory(torch.device("cpu")):
             layers = []
-        self._forwards = {layer: partial(_project, _pack(layer.weight), layer.bias) for layer in layers}
+        self._forwards = {
+            layer: partial(_project, _pack(layer.weight), layer.bias) for layer in layers
+        }
 
     @contextmanager
     def applied(self) -> Iterator[None]:
@@ -44,7 +46,10 @@ def _packable(module: Any) -> bool:
         and not torch.is_autocast_enabled("cpu")
         and (
             module.weight.dtype == torch.float32
-            or (module.weight.dtype == torch.bfloat16 and torch.ops.mkldnn._is_mkldnn_bf16_supported())
+            or (
+                module.weight.dtype == torch.bfloat16
+                and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+            )
         )
     )
 

@@ -25,7 +25,9 @@ class Row(ABC, Generic[R]):
         self.tokens = list(tokens)
         self.longest = len(tokens) + budget
         self.steering = steering if steering and steering.blocks else None
-        self.steer_from = 0 if self.steering and self.steering.positions == "all" else prompt_length - 1
+        self.steer_from = (
+            0 if self.steering and self.steering.positions == "all" else prompt_length - 1
+        )
         self.read_from = prompt_length - 1
         """The first position whose output the row has yet to see."""
         self.done = False
@@ -92,14 +94,18 @@ class Generation(Row[Response]):
         text: str = self._tokenizer.decode(tokens[start:], skip_special_tokens=True)
         if self._thinking or not self._request.until:
             return text
-        kept = len(self._tokenizer.decode(tokens[start : self._answer_from], skip_special_tokens=True))
+        kept = len(
+            self._tokenizer.decode(tokens[start : self._answer_from], skip_special_tokens=True)
+        )
         cuts = [at for stop in self._request.until if (at := text.find(stop, kept)) >= 0]
         return text[: min(cuts, default=None)]
 
 
 class Scoring(Row[Likelihood]):
     def __init__(self, request: Continuation) -> None:
-        super().__init__((*request.prompt, *request.tokens[:-1]), len(request.prompt), request.steering)
+        super().__init__(
+            (*request.prompt, *request.tokens[:-1]), len(request.prompt), request.steering
+        )
         self._targets = list(request.tokens)
 
     def read(self, outputs: Tensor, likeliest: list[int]) -> None:

@@ -18,7 +18,9 @@ class SteeringTable:
         self.number = {None: 0} | {steering: n for n, steering in enumerate(distinct, start=1)}
         self._blocks = blocks
         self._offsets = {  # per steered block: [1 + steerings, width], starting with zeros
-            block: nn.functional.pad(torch.stack([s.offsets[block] for s in distinct]), (0, 0, 1, 0))
+            block: nn.functional.pad(
+                torch.stack([s.offsets[block] for s in distinct]), (0, 0, 1, 0)
+            )
             for block in {block for steering in distinct for block in steering.blocks}
         }
         self.choices = torch.zeros(1, 1, dtype=torch.long)

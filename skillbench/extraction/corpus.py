@@ -29,7 +29,9 @@ class Corpus:
         self._read: dict[str, Sequence[str]] = {}
         self._norms: dict[str, Tensor] = {}
 
-    def states(self, names: Iterable[str], limit: int | None = None) -> Iterator[tuple[str, Tensor]]:
+    def states(
+        self, names: Iterable[str], limit: int | None = None
+    ) -> Iterator[tuple[str, Tensor]]:
         """Each group's `[texts, blocks, width]`, in the order in which the groups are completed."""
         texts = {name: self.groups[name][:limit] for name in names}
         for name, states in self._record(texts):
@@ -66,10 +68,7 @@ class Corpus:
     def _path(self, tokens: list[Tokens]) -> Path | None:
         if self._cache is None:
             return None
-        model = self.engine.model
-        # A sample of every weight tells apart models that share a name, such as two checkpoints.
-        sample = [w.flatten()[:4].tolist() for w in model.parameters() if not w.is_meta]
-        return self._cache / f"{_digest([str(model.dtype), sample, tokens])}.safetensors"
+        return self._cache / f"{_digest([self.engine.fingerprint, tokens])}.safetensors"
 
 
 def _digest(value: object) -> str:

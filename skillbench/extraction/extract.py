@@ -5,6 +5,7 @@ from pathlib import Path
 
 from torch import Tensor
 
+from skillbench.blocks import model_shape, parse_layers
 from skillbench.directions import DirectionSet, Metadata, TrainingData
 from skillbench.engine import Engine
 from skillbench.extraction.corpus import Corpus
@@ -44,6 +45,8 @@ def extract(
     """
     if limit < 1:
         raise InputError(f"the limit is {limit}; give 1 or more")
+    recommended = (recommended or Settings()).complete()
+    parse_layers(recommended.layers or "all", model_shape(engine.model)[0])
     names, model = math.skill_names(skills), engine.model.name_or_path
     groups = {
         name: [extraction_text(item) for item in math.items(name, "train", limit=limit)]
@@ -66,6 +69,6 @@ def extract(
         ),
         command=command,
         residual_norms=corpus.residual_norms(),
-        recommended=(recommended or Settings()).complete(),
+        recommended=recommended,
     )
     return DirectionSet({name: vectors[name] for name in names}, metadata)

@@ -33,7 +33,9 @@ def first_components(states: Tensor) -> Tensor:
         centred = block.double() - block.double().mean(dim=0)
         scores = torch.linalg.eigh(centred @ centred.T).eigenvectors[:, -1]
         component = unit(scores @ centred)
-        lead = component[component.abs().argmax()] if later_scores is None else scores @ later_scores
+        lead = (
+            component[component.abs().argmax()] if later_scores is None else scores @ later_scores
+        )
         sign = -1 if lead < 0 else 1
         components.append(sign * component)
         later_scores = sign * scores

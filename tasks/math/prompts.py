@@ -1,12 +1,60 @@
-"""How an item is put to a model, and the text from which its skill's direction is extracted."""
+"""How an item is put to a model, and the text from which its skill's direction is extracted.
+
+The wording was settled on validation items with an unsteered model. A change to it is a new task
+version. The question comes last, so that everything before it is computed once for a skill.
+"""
 
 from functools import cache
 
-from skillbench.tasks.errors import unknown
+from skillbench.tasks.errors import InputError, unknown
 from skillbench.tasks.math.skills import SKILLS
 from skillbench.tasks.math.splits import Item, items
+from skillbench.tasks.scoring import Kind
 
+PROMPTS = ("base", "txt_c", "txt_cot")
 EXTRACTION_TEMPLATE = "{instruction}\nQuestion: {question}\nAnswer: {answer}"
+
+# Small models return an empty box if shown one, and copy any sample value. A letter avoids both.
+_BOX = '"The answer is \\boxed{N}", where N is '
+_ENDINGS: dict[Kind, str] = {
+    "number": _BOX + "the resulting number",
+    "list": _BOX + "the resulting list, with commas",
+    "pair": _BOX + "the pair of values (x, y)",
+    "inequality": _BOX + "the solved inequality",
+    "expression": _BOX + "the simplified expression",
+    "relation": _BOX + '"less than", "greater than" or "equal to"',
+    "boolean": '"The answer is \\boxed{Yes}" or "The answer is \\boxed{No}"',
+}
+
+
+def prompt(item: Item, style: str = "base") -> str:
+    """The user's message. `txt_c` adds the procedure and an example; `txt_cot` also derives it."""
+    if style not in PROMPTS:
+        raise unknown("prompt", style, PROMPTS)
+    skill = SKILLS[item.skill]
+    task = f"{skill.instruction} Your response must end with {_ENDINGS[item.kind]}."
+    if style == "base":
+        return f"{task}\n\n{item.question}"
+    if not skill.parts:
+        raise InputError(f"{style} is for composite skills, and {item.skill} is atomic")
+    steps = "\n".join(f"{number}. {step}" for number, step in enumerate(skill.procedure, start=1))
+    example = _example(item.skill, item.id)
+    answer = example.answer.capitalize() if example.kind == "boolean" else example.answer
+    working = (example.derivation or "").splitlines()[:-1] if style == "txt_cot" else []
+    solution = "\n".join([*working, f"The answer is \\boxed{{{answer}}}."])
+    return (
+        f"{task}\n\nProcedure:\n{steps}\n\nExample: {example.question}\n{solution}\n\n"
+        f"Now answer this question: {item.question}"
+    )
+
+
+def _example(skill: str, besides: str) -> Item:
+    return next(item for item in _first_examples(skill) if item.id != besides)
+
+
+@cache
+def _first_examples(skill: str) -> list[Item]:
+    return items(skill, "train", limit=2)
 
 
 def extraction_text(item: Item) -> str:

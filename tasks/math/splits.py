@@ -43,7 +43,9 @@ class Item:
         return {field: value for field, value in asdict(self).items() if value is not None}
 
 
-def items(skill: str, split: str = "test", *, limit: int | None = None, seed: int = 0) -> list[Item]:
+def items(
+    skill: str, split: str = "test", *, limit: int | None = None, seed: int = 0
+) -> list[Item]:
     """The first `limit` items of a skill's split. The benchmark is seed 0."""
     if split not in SIZES:
         raise unknown("split", split, SIZES)

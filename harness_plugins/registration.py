@@ -1,0 +1,89 @@
+"""What is added to each of lm-eval's modules, right after it is imported. See `startup.py`."""
+
+import inspect
+import logging
+import sys
+from contextvars import ContextVar
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+from skillbench import tasks
+from skillbench.defaults import DEFAULT_MODEL
+from skillbench.tasks.errors import InputError, unknown
+
+MODEL = "steered_hf"
+PREFIX = "skillset_"
+TASK_FOLDER = Path(tasks.__file__).parent / "lm_eval_tasks"
+
+_only_skillset: ContextVar[list[str] | None] = ContextVar("only_skillset", default=None)
+
+
+def register_model(_module: Any) -> None:
+    """Only after `lm_eval.models`: lm-eval loads its own models only into an empty registry."""
+    from lm_eval.api.registry import model_registry
+
+    if MODEL not in model_registry:
+        model_registry.register(MODEL, target="skillbench.harness_plugins.steered_hf:SteeredHF")
+
+
+def register_tasks(module: Any) -> None:
+    """Count the SkillSet tasks among every `TaskManager`'s defaults."""
+    initialize = module.TaskManager.__init__
+
+    @wraps(initialize)
+    def with_skillset(*args: Any, **kwargs: Any) -> None:
+        call = inspect.signature(initialize).bind(*args, **kwargs)
+        call.apply_defaults()
+        given = call.arguments["include_path"] or []
+        paths = list(given) if isinstance(given, list | tuple) else [given]
+        if call.arguments["include_defaults"] and TASK_FOLDER not in map(Path, paths):
+            call.arguments["include_path"] = [TASK_FOLDER, *paths]
+        if names := _only_skillset.get():  # indexing lm-eval's own tasks takes most of its start-up
+            call.arguments["include_defaults"] = False
+        initialize(*call.args, **call.kwargs)
+        for name in names or []:
+            if not args[0].match_tasks([name]):
+                raise unknown("task", name, args[0].all_tasks)
+
+    module.TaskManager.__init__ = with_skillset
+    logging.getLogger("lm_eval.api.task").addFilter(_is_not_advice_on_custom_datasets)
+
+
+def _is_not_advice_on_custom_datasets(record: logging.LogRecord) -> bool:
+    message = str(record.msg)
+    return not (message.startswith(PREFIX) and "Custom kwargs" in message)
+
+
+def prepare_runs(module: Any) -> None:
+    """On the command line, name the default model, and index no more tasks than are needed."""
+    process_tasks = module.EvaluatorConfig.process_tasks
+
+    @wraps(process_tasks)
+    def prepared(config: Any, *args: Any, **kwargs: Any) -> Any:
+        if config.model == MODEL:  # lm-eval names the output folder after it
+            config.model_args.setdefault("pretrained", DEFAULT_MODEL)
+        given = [config.tasks] if isinstance(config.tasks, str) else config.tasks
+        names = [name for task in given for name in str(task).split(",")]
+        ours = all(name.startswith(PREFIX) and not Path(name).exists() for name in names)
+        token = _only_skillset.set(names if ours and not config.include_path else None)
+        try:
+            return process_tasks(config, *args, **kwargs)
+        finally:
+            _only_skillset.reset(token)
+
+    module.EvaluatorConfig.process_tasks = prepared
+
+
+def report_errors_in_one_line(module: Any) -> None:
+    execute = module.HarnessCLI.execute
+
+    @wraps(execute)
+    def reporting(*args: Any, **kwargs: Any) -> Any:
+        try:
+            return execute(*args, **kwargs)
+        except InputError as error:
+            print(f"error: {error}", file=sys.stderr)
+            sys.exit(2)
+
+    module.HarnessCLI.execute = reporting

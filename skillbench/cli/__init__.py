@@ -1,0 +1,38 @@
+"""The `skillbench` command. Each subcommand imports torch only when it runs and needs it."""
+
+import logging
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from skillbench.cli import data, directions, extract, score, try_prompt
+from skillbench.tasks.errors import InputError
+
+app = typer.Typer(
+    help="A benchmark for steering language models with skill directions.",
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(data.data)
+app.command()(score.score)
+app.command()(extract.extract)
+app.command("try")(try_prompt.try_prompt)
+app.add_typer(directions.app, name="directions")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Exit 0 is success, 1 a failed check, and 2 bad input, which gets one line."""
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    logging.basicConfig(format="%(message)s")
+    try:
+        context = {"prog_name": "skillbench", "obj": arguments, "standalone_mode": False}
+        return int(app(arguments or ["--help"], **context) or 0)
+    except InputError as error:
+        message = str(error)
+    except typer.TyperException as error:
+        message = error.format_message()
+    print(f"error: {' '.join(message.splitlines())}", file=sys.stderr)
+    return 2

@@ -1,0 +1,56 @@
+"""The options that commands share, so that a name means the same in all of them."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from skillbench.tasks.errors import InputError
+
+Model = Annotated[str, Option(help="A Hub name or a local folder.")]
+Revision = Annotated[str, Option(help="The model's branch, tag or commit on the Hub.")]
+Dtype = Annotated[str, Option(help="float32, bfloat16, float16, or auto: by the hardware.")]
+Device = Annotated[str, Option(help="cpu, cuda, cuda:N, mps, or auto: the best that is there.")]
+DeviceMap = Annotated[
+    str | None, Option(help="auto spreads a model that is larger than one card over all of them.")
+]
+BatchSize = Annotated[
+    int | None, Option(min=1, help="The most rows at once.  [default: by free memory]")
+]
+Ray = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Spread the work over this Ray cluster.")
+]
+
+Skills = Annotated[
+    str | None,
+    Option(metavar="A,B", help="Skill names, atomic or composite.  [default: all]"),
+]
+Protocol = Annotated[
+    str, Option(help="paper: 4,096 new tokens, with thinking. lite: 256, without.")
+]
+Output = Annotated[Path, Option("--output", "-o", help="The direction file to write.")]
+Json = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
+
+Directions = Annotated[
+    str, Option(help="A direction file, or default: the set shipped for the default model.")
+]
+Alpha = Annotated[float | None, Option(help="The strength.")]
+Scale = Annotated[
+    str | None,
+    Option(help="What alpha multiplies: unit length, the residual norm, or the raw length."),
+]
+Layers = Annotated[
+    str | None, Option(help="The last share of blocks (50%), a range (14-27), one block, or all.")
+]
+Positions = Annotated[str | None, Option(help="response: from the last prompt token on; or all.")]
+
+
+def listed(skills: str | None) -> list[str]:
+    """The skills that `--skills` names."""
+    from skillbench.tasks.math import skill_names
+
+    if skills is None:
+        return skill_names()
+    if not (names := skills.replace(",", " ").split()):
+        raise InputError("--skills is empty; name at least one skill")
+    return skill_names(names)

@@ -1,0 +1,20 @@
+"""The default model, and the directions that ship for it."""
+
+from pathlib import Path
+
+from skillbench.tasks.errors import InputError
+
+DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
+SHIPPED_DIRECTIONS = Path(__file__).parent / "data" / "SmolLM2-360M-Instruct.safetensors"
+
+
+def directions_path(directions: str, model: str = DEFAULT_MODEL) -> Path:
+    """The file that a `directions` argument names: `default` is the set shipped for `model`."""
+    if directions != "default":
+        return Path(directions)
+    if model.lower() != DEFAULT_MODEL.lower():
+        raise InputError(
+            f"no directions ship for {model}; name a file as directions "
+            f"(`skillbench extract --model {model} -o FILE` makes one), or none for the base model"
+        )
+    return SHIPPED_DIRECTIONS
