@@ -20,7 +20,7 @@ _TRANSFORMERS_TOP_K = 50  # what `generate`, and so lm-eval's `hf`, samples with
 
 
 def sampling(generation: Mapping[str, Any]) -> Sampling | None:
-    """The decoding that a task's normalised generation arguments ask for; `None` is plain greedy."""
+    """What a task's normalised generation arguments ask for; `None` is plain greedy."""
     known = ["until", "max_gen_toks", "do_sample", "repetition_penalty", *_SAMPLING]
     for name, value in generation.items():
         if name not in known and (name, value) != ("num_beams", 1):

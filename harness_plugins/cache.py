@@ -39,7 +39,7 @@ class RequestCache:
     def through(
         self, requests: Sequence[Q], run: Callable[[list[Q]], Iterable[tuple[int, Any]]]
     ) -> list[Any]:
-        """Every request's result as JSON data. Those not yet stored are run, and stored one by one."""
+        """Every request's result as JSON data. New ones are run, and stored as they arrive."""
         keys = [hashlib.sha256(f"{self._model}{r!r}".encode()).hexdigest() for r in requests]
         missing = [index for index, key in enumerate(keys) if key not in self._table]
         for position, result in run([requests[index] for index in missing]):

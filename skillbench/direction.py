@@ -21,11 +21,14 @@ class Direction:
     recommended: Settings = field(default_factory=Settings)
     residual_norms: Sequence[float] | None = None
     """The typical length of each block's output, which `scale="residual"` needs."""
-    keeps_length: bool = False
-    """True for the result of an expression, which no scale brings back to unit length."""
+    expression: str | None = None
+    """The expression that made it, if one did. No scale then brings it back to unit length."""
 
     def __post_init__(self) -> None:
-        vectors = torch.as_tensor(self.vectors).detach().to("cpu", torch.float32)
+        given = torch.as_tensor(self.vectors)
+        if given.is_complex():
+            raise InputError(f"{self.name!r} holds values that are not real numbers")
+        vectors = given.detach().to("cpu", torch.float32)
         if vectors.ndim != 2 or not vectors.numel():
             raise InputError(f"{self.name!r} has shape {list(vectors.shape)}, not [blocks, width]")
         if not vectors.isfinite().all():
@@ -41,7 +44,7 @@ class Direction:
         return self.vectors.any(dim=1).nonzero().flatten().tolist()
 
     def at_unit_scale(self) -> Tensor:
-        return self.vectors if self.keeps_length else unit(self.vectors)
+        return self.vectors if self.expression else unit(self.vectors)
 
 
 def unit(vectors: Tensor) -> Tensor:

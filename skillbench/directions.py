@@ -3,7 +3,6 @@
 import hashlib
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -73,7 +72,7 @@ class DirectionSet(Mapping[str, Direction]):
                 name=name,
                 recommended=metadata.tuned.get(name, Settings()).over(metadata.recommended),
                 residual_norms=metadata.residual_norms,
-                keeps_length=name in metadata.expressions,
+                expression=metadata.expressions.get(name),
             )
             for name, value in vectors.items()
         }
@@ -117,8 +116,7 @@ class DirectionSet(Mapping[str, Direction]):
         vectors = expressions.evaluate(
             expression, lambda name: self[name].vectors if raw else self[name].at_unit_scale()
         )
-        direction = Direction(vectors, expression, recommended, self.metadata.residual_norms)
-        return replace(direction, keeps_length=True)
+        return Direction(vectors, expression, recommended, self.metadata.residual_norms, expression)
 
     def _recommended_for(self, names: Sequence[str]) -> Settings:
         own = {self[name].recommended for name in names}
@@ -152,16 +150,15 @@ class DirectionSet(Mapping[str, Direction]):
 
 def _absorb(metadata: Metadata, directions: Mapping[str, Direction]) -> Metadata:
     """`metadata` with what `directions` know of themselves, so that saving them loses nothing."""
-    tuned = {
-        n: d.recommended for n, d in directions.items() if d.recommended != metadata.recommended
-    }
-    made = {name: d.name for name, d in directions.items() if d.keeps_length}
-    norms = next((list(d.residual_norms) for d in directions.values() if d.residual_norms), None)
+    tuned, made, norms = dict(metadata.tuned), dict(metadata.expressions), metadata.residual_norms
+    for name, direction in directions.items():
+        tuned[name], made[name] = direction.recommended, direction.expression or ""
+        norms = norms or list(direction.residual_norms or []) or None
     return metadata.model_copy(
         update={
-            "tuned": metadata.tuned | tuned,
-            "expressions": made | metadata.expressions,
-            "residual_norms": metadata.residual_norms or norms,
+            "tuned": {name: own for name, own in tuned.items() if own != metadata.recommended},
+            "expressions": {name: expression for name, expression in made.items() if expression},
+            "residual_norms": norms,
         }
     )
 

@@ -33,7 +33,7 @@ class Selector:
             )
 
     def steering(self, item: Mapping[str, Any]) -> Steering:
-        """`own` reads an item's `direction` (else its `skill`) and `sign`; `composed` its `parts`."""
+        """Reads the item's `direction` (else its `skill`) or its `parts`, and its `sign`."""
         name, parts = item.get("direction") or item.get("skill"), item.get("parts") or ()
         key = (str(name), str(parts), item.get("sign")) if self.select in PER_ITEM else ()
         if key not in self._steerings:
@@ -67,7 +67,7 @@ class Selector:
         needed = parts if self.select == "composed" else [name]
         if missing := [part for part in needed if part not in self.directions]:
             raise InputError(
-                f"the file has no direction for {', '.join(missing)}; extract it, or run fewer skills"
+                f"the file has no direction for {', '.join(missing)}; extract it or drop the skill"
             )
         return (
             self.directions.compose(parts) if self.select == "composed" else self.directions[name]

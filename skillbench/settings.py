@@ -36,10 +36,14 @@ class Settings(BaseModel):
             inherited.pop("alpha", None)
         return Settings(**inherited | self.model_dump(exclude_none=True))
 
-    def complete(self) -> "Settings":
+    def complete(self) -> "CompleteSettings":
         """With the published defaults wherever the choice is still open."""
-        scale = self.scale or "unit"
-        defaults = Settings(
-            alpha=DEFAULT_ALPHA[scale], scale=scale, layers="50%", positions="response"
-        )
-        return self.over(defaults)
+        alpha = DEFAULT_ALPHA[self.scale or "unit"]
+        return CompleteSettings(**{"alpha": alpha} | self.model_dump(exclude_none=True))
+
+
+class CompleteSettings(Settings):
+    alpha: FiniteFloat
+    scale: Scale = "unit"
+    layers: str | int = "50%"
+    positions: Positions = "response"

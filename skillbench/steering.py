@@ -29,7 +29,6 @@ class Steering:
     def of(cls, direction: Direction, settings: Settings | None = None) -> "Steering":
         """Resolve `settings`, then the direction's recommendation, then the defaults."""
         chosen = (settings or Settings()).over(direction.recommended).complete()
-        assert chosen.alpha is not None and chosen.layers is not None and chosen.positions
         vectors = direction.vectors if chosen.scale == "raw" else direction.at_unit_scale()
         if chosen.scale == "residual":
             if direction.residual_norms is None:

@@ -17,7 +17,7 @@ def read_rows(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
     try:
         with path.open(encoding="utf-8-sig") as file:
             for number, line in enumerate(iter(partial(file.readline, MAX_LINE + 1), ""), start=1):
-                if line.strip():
+                if line.strip() or len(line) > MAX_LINE:
                     with at_line(path, number):
                         row = _parse(line)
                     yield number, row

@@ -92,7 +92,7 @@ class Step:
         for spans in self._groups:
             counts, offsets = np.array([(span.count, span.offset) for span in spans]).T[..., None]
             lengths = np.array([[len(span.slots)] for span in spans])
-            # Padding repeats a real query or key: an unwritten slot may hold NaN, which no mask hides.
+            # Padding repeats real entries: an unwritten slot may hold NaN, which no mask hides.
             nth = np.minimum(np.arange(counts.max()), counts - 1)
             slots = np.empty((len(spans), lengths.max()), np.int64)
             for padded, span in zip(slots, spans, strict=True):

@@ -1,4 +1,4 @@
-"""The engine's front: checks requests, runs each distinct one once, and survives running out of memory."""
+"""The engine's front: it checks requests, runs each distinct one once, and shrinks to fit."""
 
 import logging
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
@@ -74,7 +74,7 @@ class Engine:
         return self._stream(continuations, Scoring, "Scoring")
 
     def stream_states(self, texts: Sequence[Tokens]) -> Iterator[tuple[int, Tensor]]:
-        """Every block's output at each text's last token: `[blocks, width]`, float32, on the CPU."""
+        """Every block's output at each text's last token: `[blocks, width]` in float32."""
         return self._stream(texts, Recording, "Recording")
 
     def _stream(

@@ -26,7 +26,7 @@ class Limits:
     def for_model(cls, model: Any, rows: int | None = None) -> "Limits":
         cache = int(_SHARE_OF_FREE_MEMORY * free_memory(model.device) / _bytes_per_token(model))
         if model.device.type == "cpu":
-            # A CPU's multiplications gain nothing from more rows, and small calls stay in its cache.
+            # A CPU multiplies no faster with more rows, and small gathers stay in its cache.
             return cls(rows=rows or 128, step=512, cache=cache, gather=2048)
         return cls(rows=rows or 1024, step=8192, cache=cache, gather=131072)
 

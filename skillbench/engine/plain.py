@@ -107,6 +107,7 @@ def _generate(model: Any, rows: Sequence[Row[Any]], table: SteeringTable, regrou
 @contextmanager
 def _without_generation_config(model: Any) -> Iterator[None]:
     """A checkpoint's own settings, such as a repetition penalty, apply even to greedy decoding."""
+    model = model.get_base_model() if hasattr(model, "get_base_model") else model  # under PEFT
     own, model.generation_config = model.generation_config, GenerationConfig()
     try:
         yield

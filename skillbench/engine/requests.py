@@ -33,6 +33,11 @@ class Request:
     stop_loops: bool = False
     sampling: Sampling | None = None
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "prompt", tuple(self.prompt))
+        if self.steering and not self.steering.blocks:  # α = 0 is the base arm, and shares its work
+            object.__setattr__(self, "steering", None)
+
 
 @dataclass(frozen=True)
 class Response:

@@ -36,7 +36,7 @@ class Scheduler:
         self._seats: list[Seat] = []
         self._latest: Seat | None = None  # keeps its prompt's slots for the next row to share
         longest = max(row.longest for row in rows)
-        wanted = longest * (1 + min(len(rows), limits.rows))
+        wanted = (longest + _HEADROOM) * (1 + min(len(rows), limits.rows))
         self.capacity = max(2 * longest, min(wanted, limits.cache))
         self._users = np.zeros(self.capacity, np.int32)
         # Freed slots are used again first, so memory that is never needed is never touched.

@@ -44,7 +44,7 @@ class Corpus:
 
     def sha256(self) -> str:
         """The hash of the texts that were read."""
-        return _digest(self._read)
+        return digest(self._read)
 
     def _record(self, texts: Mapping[str, Sequence[str]]) -> Iterator[tuple[str, Tensor]]:
         missing: dict[str, list[Tokens]] = {}
@@ -68,8 +68,8 @@ class Corpus:
     def _path(self, tokens: list[Tokens]) -> Path | None:
         if self._cache is None:
             return None
-        return self._cache / f"{_digest([self.engine.fingerprint, tokens])}.safetensors"
+        return self._cache / f"{digest([self.engine.fingerprint, tokens])}.safetensors"
 
 
-def _digest(value: object) -> str:
+def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()

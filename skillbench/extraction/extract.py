@@ -45,8 +45,8 @@ def extract(
     """
     if limit < 1:
         raise InputError(f"the limit is {limit}; give 1 or more")
-    recommended = (recommended or Settings()).complete()
-    parse_layers(recommended.layers or "all", model_shape(engine.model)[0])
+    settings = (recommended or Settings()).complete()
+    parse_layers(settings.layers, model_shape(engine.model)[0])
     names, model = math.skill_names(skills), engine.model.name_or_path
     groups = {
         name: [extraction_text(item) for item in math.items(name, "train", limit=limit)]
@@ -69,6 +69,6 @@ def extract(
         ),
         command=command,
         residual_norms=corpus.residual_norms(),
-        recommended=recommended,
+        recommended=Settings(**settings.model_dump()),
     )
     return DirectionSet({name: vectors[name] for name in names}, metadata)

@@ -1,7 +1,7 @@
 """How an item is put to a model, and the text from which its skill's direction is extracted.
 
 The wording was settled on validation items with an unsteered model. A change to it is a new task
-version. The question comes last, so that everything before it is computed once for a skill.
+version. What all of a skill's items share comes first, so that it is computed once.
 """
 
 from functools import cache
@@ -25,6 +25,7 @@ _ENDINGS: dict[Kind, str] = {
     "relation": _BOX + '"less than", "greater than" or "equal to"',
     "boolean": '"The answer is \\boxed{Yes}" or "The answer is \\boxed{No}"',
 }
+_REMINDERS = {"list": " End with \\boxed{N}."}  # or they take the list's brackets for the box
 
 
 def prompt(item: Item, style: str = "base") -> str:
@@ -33,8 +34,9 @@ def prompt(item: Item, style: str = "base") -> str:
         raise unknown("prompt", style, PROMPTS)
     skill = SKILLS[item.skill]
     task = f"{skill.instruction} Your response must end with {_ENDINGS[item.kind]}."
+    question = item.question + _REMINDERS.get(item.kind, "")
     if style == "base":
-        return f"{task}\n\n{item.question}"
+        return f"{task}\n\n{question}"
     if not skill.parts:
         raise InputError(f"{style} is for composite skills, and {item.skill} is atomic")
     steps = "\n".join(f"{number}. {step}" for number, step in enumerate(skill.procedure, start=1))
@@ -44,7 +46,7 @@ def prompt(item: Item, style: str = "base") -> str:
     solution = "\n".join([*working, f"The answer is \\boxed{{{answer}}}."])
     return (
         f"{task}\n\nProcedure:\n{steps}\n\nExample: {example.question}\n{solution}\n\n"
-        f"Now answer this question: {item.question}"
+        f"Now answer this question: {question}"
     )
 
 

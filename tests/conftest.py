@@ -1,0 +1,151 @@
+"""Tiny random models, with a byte-level tokenizer and a chat template that can think."""
+
+import pytest
+
+DEPTH, WIDTH, VOCABULARY = 4, 32, 264
+
+SHAPE = {
+    "vocab_size": VOCABULARY,
+    "hidden_size": WIDTH,
+    "num_hidden_layers": DEPTH,
+    "initializer_range": 0.3,  # large enough for the output to depend on the whole prompt
+    "bos_token_id": 0,
+    "eos_token_id": 0,
+    "pad_token_id": None,
+}
+ATTENTION = {"num_attention_heads": 4, "max_position_embeddings": 8192}
+GROUPED = ATTENTION | {"num_key_value_heads": 2, "head_dim": 8, "intermediate_size": 48}
+DYNAMIC_ROPE = {"rope_type": "dynamic", "factor": 2.0, "rope_theta": 1e4}
+CONFIGS = {
+    "llama": GROUPED,
+    "qwen2": GROUPED,
+    "qwen3": GROUPED | {"head_dim": 16},
+    "qwen3_moe": GROUPED
+    | {"num_experts": 4, "num_experts_per_tok": 2, "moe_intermediate_size": 16},
+    "gemma": GROUPED | {"tie_word_embeddings": False},
+    "mistral": GROUPED | {"sliding_window": None},
+    "mixtral": GROUPED | {"num_local_experts": 4},
+    "phi": GROUPED,
+    "phi3": GROUPED,
+    "olmo2": GROUPED,
+    "granite": GROUPED | {"attention_multiplier": 0.2, "logits_scaling": 2.0},
+    "smollm3": GROUPED,
+    "gpt2": ATTENTION | {"scale_attn_by_inverse_layer_idx": True},
+    "gpt_neox": ATTENTION | {"intermediate_size": 48},
+    # These take the plain path.
+    "mistral:sliding": GROUPED | {"sliding_window": 6},
+    "gemma2": GROUPED | {"sliding_window": 6, "tie_word_embeddings": False},
+    "llama:dynamic": GROUPED | {"rope_parameters": DYNAMIC_ROPE},
+    "opt": ATTENTION | {"ffn_dim": 48, "word_embed_proj_dim": WIDTH, "init_std": 0.3},
+    "bloom": {"n_head": 4},
+    "mamba": {"state_size": 4},
+}
+CHAT_TEMPLATE = (
+    "{% for m in messages %}<|turn|>{{ m.role }}\n{{ m.content }}<|end|>{% endfor %}"
+    "{% if add_generation_prompt %}<|turn|>assistant\n"
+    "{% if enable_thinking is defined and not enable_thinking %}<think></think>{% endif %}"
+    "{% endif %}"
+)
+
+
+@pytest.fixture(scope="session")
+def tiny():
+    """Builds a model by its name in `CONFIGS`."""
+    import torch
+    from transformers import AutoConfig, AutoModelForCausalLM
+
+    torch.set_num_threads(1)
+
+    def build(name="llama", seed=0, **changes):
+        torch.manual_seed(seed)
+        config = AutoConfig.for_model(name.split(":")[0], **SHAPE | CONFIGS[name] | changes)
+        return AutoModelForCausalLM.from_config(config).eval()
+
+    return build
+
+
+@pytest.fixture(params=CONFIGS)
+def any_model(request, tiny):
+    return tiny(request.param)
+
+
+@pytest.fixture
+def model(tiny):
+    return tiny()
+
+
+@pytest.fixture(scope="session")
+def make_tokenizer():
+    from tokenizers import Tokenizer, decoders, models, pre_tokenizers
+    from transformers import PreTrainedTokenizerFast
+
+    def build(**options):
+        pieces = ["<|end|>", "<|turn|>", *sorted(pre_tokenizers.ByteLevel.alphabet())]
+        core = Tokenizer(models.BPE({piece: i for i, piece in enumerate(pieces)}, []))
+        core.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+        core.decoder = decoders.ByteLevel()
+        core.add_special_tokens(pieces[:2])
+        core.add_tokens(["<think>", "</think>", "<a>", "<b>", "<c>", "<d>"])
+        return PreTrainedTokenizerFast(
+            tokenizer_object=core, eos_token="<|end|>", chat_template=CHAT_TEMPLATE, **options
+        )
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def tokenizer(make_tokenizer):
+    """It has no pad token."""
+    return make_tokenizer()
+
+
+@pytest.fixture(scope="session")
+def directions():
+    """A random direction for every skill, and for `a`, `b` and `c`."""
+    import torch
+
+    from skillbench.directions import DirectionSet, Metadata
+    from skillbench.tasks.math import SKILLS
+
+    generator = torch.Generator().manual_seed(1)
+    vectors = {name: torch.randn(DEPTH, WIDTH, generator=generator) for name in [*"abc", *SKILLS]}
+    return DirectionSet(vectors, Metadata(residual_norms=[10, 20, 30, 40]))
+
+
+@pytest.fixture(scope="session")
+def model_folder(tmp_path_factory, tiny, tokenizer):
+    folder = tmp_path_factory.mktemp("tiny-qwen3")
+    tiny("qwen3").save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.fixture(scope="session")
+def direction_file(tmp_path_factory, directions):
+    path = tmp_path_factory.mktemp("directions") / "random.safetensors"
+    directions.save(path)
+    return str(path)
+
+
+@pytest.fixture(scope="session")
+def reference():
+    """What one-at-a-time `model.generate` under `steer` gives for a request."""
+    from contextlib import nullcontext
+
+    import torch
+
+    from skillbench import steer
+
+    def generate(model, request, **options):
+        prompt = torch.tensor([request.prompt])
+        with steer(model, request.steering) if request.steering else nullcontext():
+            output = model.generate(
+                input_ids=prompt,
+                attention_mask=torch.ones_like(prompt),
+                max_new_tokens=request.max_new_tokens,
+                do_sample=False,
+                **options,
+            )
+        return tuple(output[0, prompt.shape[1] :].tolist())
+
+    return generate
