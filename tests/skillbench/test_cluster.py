@@ -20,6 +20,9 @@ def address():
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+        # Even with the dashboard and usage statistics off, Ray's API server asks the clouds'
+        # metadata addresses where it is running. The tests stay on this machine without it.
+        patch.setattr("ray._private.node.Node.start_api_server", lambda *_, **__: None)
         node = {"num_cpus": 1, "num_gpus": 0, "object_store_memory": 80 * 2**20}
         node["node_ip_address"] = "127.0.0.1"
         cluster = Cluster(initialize_head=True, head_node_args=node | {"include_dashboard": False})
