@@ -31,7 +31,7 @@ def sampling(generation: Mapping[str, Any]) -> Sampling | None:
     given: dict[str, Any] = {
         n: kind(generation[n]) for n, kind in _SAMPLING.items() if n in generation
     }
-    defaults = {"temperature": 1.0, "top_k": _TRANSFORMERS_TOP_K}
+    defaults: dict[str, Any] = {"temperature": 1.0, "top_k": _TRANSFORMERS_TOP_K}
     return Sampling(**defaults | given, repetition_penalty=penalty, seed=random.getrandbits(63))
 
 

@@ -50,7 +50,7 @@ class Direction:
 def unit(vectors: Tensor) -> Tensor:
     """Each row at length 1. A row of zeros stays as it is."""
     exact = vectors.double()  # float32 squares overflow and underflow
-    return (exact / exact.norm(dim=-1, keepdim=True)).nan_to_num().to(vectors.dtype)
+    return exact.div(exact.norm(dim=-1, keepdim=True)).nan_to_num().to(vectors.dtype)
 
 
 def total(terms: Sequence[Tensor], name: str) -> Tensor:

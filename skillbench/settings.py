@@ -39,7 +39,7 @@ class Settings(BaseModel):
     def complete(self) -> "CompleteSettings":
         """With the published defaults wherever the choice is still open."""
         alpha = DEFAULT_ALPHA[self.scale or "unit"]
-        return CompleteSettings(**{"alpha": alpha} | self.model_dump(exclude_none=True))
+        return CompleteSettings.parse(**{"alpha": alpha} | self.model_dump(exclude_none=True))
 
 
 class CompleteSettings(Settings):

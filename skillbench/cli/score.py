@@ -30,7 +30,7 @@ def score(
     print(f"{sum(row['correct'] for row in scored)} of {len(scored)} correct", file=sys.stderr)
 
 
-def _scores(row: dict[str, Any]) -> dict[str, object]:
+def _scores(row: dict[str, Any]) -> dict[str, Any]:
     from skillbench.tasks import scoring
 
     response, answer, kind = (_text(row, field) for field in ("response", "answer", "kind"))

@@ -34,9 +34,9 @@ class Pool:
 
 
 class Span(NamedTuple):
-    """`count` consecutive tokens of a row, at `offset` in the stream. They own the last `slots`."""
+    """`size` consecutive tokens of a row, at `offset` in the stream. They own the last `slots`."""
 
-    count: int
+    size: int
     slots: Slots
     offset: int
 
@@ -90,7 +90,7 @@ class Step:
 
         buckets, unpadded, done = [], np.empty_like(self._written), 0
         for spans in self._groups:
-            counts, offsets = np.array([(span.count, span.offset) for span in spans]).T[..., None]
+            counts, offsets = np.array([(span.size, span.offset) for span in spans]).T[..., None]
             lengths = np.array([[len(span.slots)] for span in spans])
             # Padding repeats real entries: an unwritten slot may hold NaN, which no mask hides.
             nth = np.minimum(np.arange(counts.max()), counts - 1)
@@ -118,9 +118,7 @@ def _spans(seats: Sequence[Seat]) -> Iterator[Span]:
 def _grouped(spans: list[Span], gather: int) -> Iterator[list[Span]]:
     """Decoding rows apart from prompts, by length, with at most `gather` keys in a group."""
     for decoding in (True, False):
-        alike = sorted(
-            (s for s in spans if (s.count == 1) == decoding), key=lambda s: -len(s.slots)
-        )
+        alike = sorted((s for s in spans if (s.size == 1) == decoding), key=lambda s: -len(s.slots))
         while alike:
             size = max(1, gather // len(alike[0].slots))
             yield alike[:size]

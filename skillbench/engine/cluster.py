@@ -85,7 +85,8 @@ class RayEngine(Engine):
         )  # keeps prefixes together
         size = min(_LARGEST_SHARE, len(order) // (_SHARES_PER_WORKER * len(self.workers) or 1) + 1)
         waiting = deque(order[start : start + size] for start in range(0, len(order), size))
-        idle, running = list(self.workers), {}
+        idle = list(self.workers)
+        running: dict[Any, tuple[Any, list[int]]] = {}
         with self._bar(len(requests), label) as bar:
             while waiting or running:
                 if not self.workers:

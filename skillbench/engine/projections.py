@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Any
+from typing import TypeGuard
 
 import torch
 from torch import Tensor, nn
@@ -36,7 +36,7 @@ class PackedProjections:
                 del vars(layer)["forward"]
 
 
-def _packable(module: Any) -> bool:
+def _packable(module: nn.Module) -> TypeGuard[nn.Linear]:
     return (
         type(module) is nn.Linear
         and "forward" not in vars(module)  # accelerate's offloading shadows it too

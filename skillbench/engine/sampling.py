@@ -1,10 +1,20 @@
 """Choosing a token when decoding is not plain greedy."""
 
+from typing import Any
+
 import torch
 import transformers
 from torch import Tensor
 
 from skillbench.engine.requests import Sampling
+
+_PROCESSORS = {  # in the order that `generate` applies them
+    "repetition_penalty": transformers.RepetitionPenaltyLogitsProcessor,
+    "temperature": transformers.TemperatureLogitsWarper,
+    "top_k": transformers.TopKLogitsWarper,
+    "top_p": transformers.TopPLogitsWarper,
+    "min_p": transformers.MinPLogitsWarper,
+}
 
 
 class Sampler:
@@ -13,16 +23,10 @@ class Sampler:
     def __init__(self, sampling: Sampling) -> None:
         self._generator = torch.Generator().manual_seed(sampling.seed)
         self._greedy = not sampling.temperature
-        self._processors = transformers.LogitsProcessorList(
-            processor(value)
-            for processor, value, neutral in (
-                (transformers.RepetitionPenaltyLogitsProcessor, sampling.repetition_penalty, 1),
-                (transformers.TemperatureLogitsWarper, sampling.temperature, 0),
-                (transformers.TopKLogitsWarper, sampling.top_k, 0),
-                (transformers.TopPLogitsWarper, sampling.top_p, 1),
-                (transformers.MinPLogitsWarper, sampling.min_p, 0),
-            )
-            if value != neutral
+        self._processors: Any = transformers.LogitsProcessorList(
+            processor(getattr(sampling, field))
+            for field, processor in _PROCESSORS.items()
+            if getattr(sampling, field) != getattr(Sampling, field)
         )
 
     def __call__(self, tokens: list[int], logits: Tensor) -> int:
