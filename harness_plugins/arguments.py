@@ -44,7 +44,9 @@ def batch_limit(batch_size: int | str | None, max_batch_size: int | None) -> int
     return int(batch_size)
 
 
-def remote_spec(pretrained: Any, dtype: str, hf_arguments: Mapping[str, Any]) -> ModelSpec:
+def remote_spec(
+    pretrained: Any, dtype: str, device: str, hf_arguments: Mapping[str, Any]
+) -> ModelSpec:
     """What Ray's workers load. An argument that they would not see is refused, not dropped."""
     if not isinstance(pretrained, str):
         raise InputError("ray= needs pretrained as a name or a folder, for each worker to load")
@@ -52,7 +54,7 @@ def remote_spec(pretrained: Any, dtype: str, hf_arguments: Mapping[str, Any]) ->
         raise InputError(f"{min(unseen)}= cannot be combined with ray=; drop one of the two")
     spread = "auto" if hf_arguments.get("parallelize") else None
     revision = str(hf_arguments.get("revision", "main"))
-    return ModelSpec(pretrained, revision, dtype, device_map=hf_arguments.get("device_map", spread))
+    return ModelSpec(pretrained, revision, dtype, device, hf_arguments.get("device_map", spread))
 
 
 @contextmanager

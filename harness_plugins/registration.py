@@ -61,10 +61,11 @@ def prepare_runs(module: Any) -> None:
 
     @wraps(process_tasks)
     def prepared(config: Any, *args: Any, **kwargs: Any) -> Any:
-        if config.model == MODEL:  # lm-eval names the output folder after it
-            config.model_args.setdefault("pretrained", DEFAULT_MODEL)
         given = [config.tasks] if isinstance(config.tasks, str) else config.tasks
         names = [name for task in given for name in str(task).split(",")]
+        if config.model == MODEL:
+            config.model_args.setdefault("pretrained", DEFAULT_MODEL)  # it names the output folder
+            _check_selection(config, names)
         ours = all(name.startswith(PREFIX) and not Path(name).exists() for name in names)
         token = _only_skillset.set(names if ours and not config.include_path else None)
         try:
@@ -73,6 +74,19 @@ def prepare_runs(module: Any) -> None:
             _only_skillset.reset(token)
 
     module.EvaluatorConfig.process_tasks = prepared
+
+
+def _check_selection(config: Any, names: list[str]) -> None:
+    """The model sees one type of request at a time, so it would notice only after generating."""
+    select = config.model_args.get("select", "own")
+    steered = str(config.model_args.get("directions", "default")).lower() != "none"
+    others = [name for name in names if name.isidentifier() and not name.startswith(PREFIX)]
+    built_in = [] if config.include_path else [name for name in others if not Path(name).exists()]
+    if steered and select in ("own", "composed") and built_in:
+        raise InputError(
+            f"select={select} needs items that name a skill, and those of {built_in[0]} do not; "
+            "select a direction or an expression"
+        )
 
 
 def report_errors_in_one_line(module: Any) -> None:

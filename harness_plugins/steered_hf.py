@@ -74,7 +74,8 @@ class SteeredHF(HFLM):  # type: ignore[misc]
             raise unknown("model argument", min(extra), known)
         # lm-eval asks for cuda:0 when the user named no device.
         missing = device is None or (device == "cuda:0" and not torch.cuda.is_available())
-        target = choose_device("auto" if missing else str(device))
+        device = "auto" if missing else str(device)
+        target = choose_device("cpu" if ray else device)
         if hf_arguments.get("enable_thinking"):
             hf_arguments.setdefault("think_end_token", "</think>")
         if hf_arguments.get("device_map"):
@@ -85,7 +86,7 @@ class SteeredHF(HFLM):  # type: ignore[misc]
             self.selector = _selector(directions, self._name, str(select), settings)
             remote = None
             if ray:
-                spec = remote_spec(pretrained, str(dtype), hf_arguments)
+                spec = remote_spec(pretrained, str(dtype), device, hf_arguments)
                 remote = open_engine(spec, batch_size=rows, ray=str(ray))
                 pretrained, hf_arguments["tokenizer"] = remote.model, remote.tokenizer
                 hf_arguments.pop("parallelize", None)
@@ -187,7 +188,7 @@ class SteeredHF(HFLM):  # type: ignore[misc]
             "model_name": self._name,
             "model_num_parameters": self.model.num_parameters(),
             "model_dtype": str(self.model.dtype),
-            "model_device": str(self.model.device),
+            "model_device": "ray" if self.model.device.type == "meta" else str(self.model.device),
             "model_revision": self.revision,
             "model_sha": commit_of(self._name, self.revision) or "",
             "skillbench_version": version("skillbench"),
@@ -195,7 +196,7 @@ class SteeredHF(HFLM):  # type: ignore[misc]
             "skillset_chat_template_sha": template
             and hashlib.sha256(template.encode()).hexdigest(),
             "skillset_thinking": self._thinking,
-            "endings": dict(self._endings),
+            "endings": dict(self._endings) if self.world_size == 1 else None,
             "engine_path": "plain" if self.engine.obstacle else "fast",
         }
 
@@ -205,7 +206,7 @@ class SteeredHF(HFLM):  # type: ignore[misc]
     def _request(self, instance: Instance) -> Request:
         context, given = instance.args
         generation = normalize_gen_kwargs(given, self.max_gen_toks)
-        budget, until = generation["max_gen_toks"], tuple(filter(None, generation["until"]))
+        budget, until = generation["max_gen_toks"], generation["until"]
         if _is_skillset(instance):
             protocol = PROTOCOLS[instance.doc["protocol"]]
             template = {"enable_thinking": protocol.thinking} | self.chat_template_args

@@ -63,9 +63,20 @@ class DirectionSet(Mapping[str, Direction]):
     def __init__(
         self, vectors: Mapping[str, Tensor | Direction], metadata: Metadata | None = None
     ) -> None:
-        metadata = metadata or Metadata()
-        given = {name: v for name, v in vectors.items() if isinstance(v, Direction)}
-        self.metadata = metadata = _absorb(metadata, given)
+        """`metadata` defaults to that of `vectors`, if it is a set. A `Direction` keeps its own."""
+        if isinstance(vectors, DirectionSet):
+            old = vectors.metadata
+            metadata = metadata or old
+            kept = {
+                "tuned": old.tuned | metadata.tuned,
+                "expressions": old.expressions,
+                "residual_norms": metadata.residual_norms or old.residual_norms,
+            }
+            metadata = metadata.model_copy(update=kept)
+        else:
+            given = {name: v for name, v in vectors.items() if isinstance(v, Direction)}
+            metadata = _absorb(metadata or Metadata(), given)
+        self.metadata: Metadata = metadata
         self._directions = {
             name: Direction(
                 value.vectors if isinstance(value, Direction) else value,
@@ -116,7 +127,8 @@ class DirectionSet(Mapping[str, Direction]):
         vectors = expressions.evaluate(
             expression, lambda name: self[name].vectors if raw else self[name].at_unit_scale()
         )
-        return Direction(vectors, expression, recommended, self.metadata.residual_norms, expression)
+        norms = self.metadata.residual_norms
+        return Direction(vectors, expression, recommended, norms, None if raw else expression)
 
     def _recommended_for(self, names: Sequence[str]) -> Settings:
         own = {self[name].recommended for name in names}

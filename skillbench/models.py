@@ -41,7 +41,7 @@ def choose_dtype(dtype: str | torch.dtype, device: torch.device) -> torch.dtype:
         return dtype
     if dtype != "auto":
         if dtype not in DTYPES:
-            raise unknown("dtype", dtype, ["auto", *DTYPES])
+            raise unknown("dtype", str(dtype), ["auto", *DTYPES])
         return DTYPES[dtype]
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)

@@ -1,6 +1,7 @@
 """Which direction an item gets: its own, the mix of its parts, or one expression for all."""
 
 import logging
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -41,7 +42,10 @@ class Selector:
             if self.select in PER_ITEM and item.get("sign") == -1:
                 direction = -direction
             self._steerings[key] = Steering.of(direction, self.settings)
-            self._chosen[direction.name] = self.settings.over(direction.recommended).complete()
+            chosen = self.settings.over(direction.recommended).complete()
+            self._chosen[direction.name] = chosen
+            if (self.select, chosen.scale) == ("composed", "raw"):
+                warnings.warn("A composition has unit length, even at scale=raw.", stacklevel=1)
         return self._steerings[key]
 
     def describe(self) -> dict[str, Any]:

@@ -1,7 +1,8 @@
 """Steering: a direction and its settings resolved into offsets, and `steer`, which adds them."""
 
 import hashlib
-from collections.abc import Iterator
+import warnings
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -24,6 +25,8 @@ class Steering:
     offsets: Tensor
     """`[blocks, width]`, strength included, with zeros at the blocks that are left alone."""
     positions: Positions = "response"
+    residual_norms: Sequence[float] | None = None
+    """If they are known, `check` can tell when rounding would swallow the offsets."""
 
     @classmethod
     def of(cls, direction: Direction, settings: Settings | None = None) -> "Steering":
@@ -44,7 +47,7 @@ class Steering:
             )
         offsets = torch.zeros_like(vectors)
         offsets[blocks] = chosen.alpha * vectors[blocks]
-        return cls(offsets, chosen.positions)
+        return cls(offsets, chosen.positions, direction.residual_norms)
 
     @cached_property
     def blocks(self) -> list[int]:
@@ -69,6 +72,14 @@ class Steering:
         dtype: Any = model.dtype
         if not self.offsets.to(dtype).isfinite().all():
             raise InputError(f"the steering vector is not finite in {dtype}; lower alpha")
+        if self.residual_norms and self.blocks:
+            shares = self.offsets.norm(dim=1) / torch.tensor(self.residual_norms)
+            if shares[self.blocks].min() < torch.finfo(dtype).eps / 2:
+                warnings.warn(
+                    f"The steering is so weak that {dtype} rounds part of it away. "
+                    "Use dtype=float32 or a larger alpha.",
+                    stacklevel=1,
+                )
 
 
 def check_shape(vectors: Tensor, model: nn.Module) -> None:
@@ -118,11 +129,25 @@ def steer(
             return moved
         return torch.where(response.mask(hidden), moved, hidden)
 
+    def notice_labels(_model: nn.Module, _args: object, kwargs: dict[str, Any]) -> None:
+        if kwargs.get("labels") is not None and steering.positions != "all" and not prompt_length:
+            raise InputError(
+                "only the last token would be steered, and no label depends on it; "
+                'pass prompt_length or positions="all"'
+            )
+
     with (
-        decoder.register_forward_pre_hook(response.observe, with_kwargs=True),
+        model.register_forward_pre_hook(notice_labels, with_kwargs=True),
+        decoder.register_forward_pre_hook(response, with_kwargs=True),
         editing(blocks, steering.blocks, add),
     ):
         yield
+
+
+def is_steered(model: nn.Module) -> bool:
+    """Whether the model is inside `steer`."""
+    hooks = find_decoder(model)[0]._forward_pre_hooks.values()
+    return any(isinstance(hook, _ResponseTracker) for hook in hooks)
 
 
 class _ResponseTracker:
@@ -133,12 +158,16 @@ class _ResponseTracker:
         self._previous: Tensor | None = None
         self._start = torch.zeros(1)  # per row, or one for all
 
-    def observe(self, _decoder: nn.Module, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+    def __call__(self, _decoder: nn.Module, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         candidates = (*args[:1], kwargs.get("input_ids"), kwargs.get("inputs_embeds"))
         inputs = next(value for value in candidates if value is not None)
         length, mask = inputs.shape[1], kwargs.get("attention_mask")
         if self._prompt_length is not None:
             past = sum(c.get_seq_length() for c in kwargs.values() if isinstance(c, Cache))
+            if not 1 <= self._prompt_length <= past + length:
+                raise InputError(
+                    f"prompt_length={self._prompt_length} is outside {past + length} tokens"
+                )
             self._start = torch.tensor([self._prompt_length - 1 - int(past)])
         elif self._continues(inputs, kwargs):
             pass
@@ -150,7 +179,7 @@ class _ResponseTracker:
 
     def _continues(self, inputs: Tensor, kwargs: dict[str, Any]) -> bool:
         """Decoding without a cache feeds the whole text again, one token longer each time."""
-        if self._previous is None or any(isinstance(c, Cache) for c in kwargs.values()):
+        if self._previous is None or kwargs.get("use_cache") is not False:
             return False
         prompt = slice(int(self._start.max()) + 1)  # beam search reorders what follows it
         return inputs.shape[1] == self._previous.shape[1] + 1 and torch.equal(

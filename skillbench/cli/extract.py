@@ -37,7 +37,7 @@ def extract(
     interrupted, the same command resumes from OUTPUT.partial.
     """
     names = options.listed(skills)
-    check_writable(output)
+    check_writable(output := output.expanduser())
 
     from skillbench import extraction
     from skillbench.engine import open_engine

@@ -22,6 +22,7 @@ Q = TypeVar("Q")
 
 _SHARES_PER_WORKER = 4  # more would even out the load, but each share ends on a half-empty batch
 _LARGEST_SHARE = 2048
+_START_SECONDS = 300
 
 
 class Worker:
@@ -58,6 +59,7 @@ class RayEngine(Engine):
             ray.remote(num_cpus=cpus, num_gpus=gpus)(Worker).remote(spec, batch_size, cpus)
             for cpus, gpus in _places(whole_machines=spec.device_map is not None)
         ]
+        self._drop_workers_that_cannot_start()
         described = _get([worker.describe.remote() for worker in self.workers])
         if len({fingerprint for fingerprint, _, _ in described}) != 1:
             raise InputError("Ray's workers hold different models; give a revision and a dtype")
@@ -65,6 +67,17 @@ class RayEngine(Engine):
         with torch.device("meta"):
             model = AutoModelForCausalLM.from_config(config)
         super().__init__(model, tokenizer, batch_size=batch_size, progress=progress)
+
+    def _drop_workers_that_cannot_start(self) -> None:
+        """Ray would wait for ever for a machine that another job is using."""
+        starts = {worker.__ray_ready__.remote(): worker for worker in self.workers}
+        _, late = ray.wait(list(starts), num_returns=len(starts), timeout=_START_SECONDS)
+        for start in late:
+            logger.warning("A Ray worker found no free machine; going on without it.")
+            ray.kill(starts[start])
+            self.workers.remove(starts[start])
+        if not self.workers:
+            raise InputError("no machine of the Ray cluster is free; stop its other jobs")
 
     def stream_responses(self, requests: Sequence[Request]) -> Iterator[tuple[int, Response]]:
         return self._spread("stream_responses", requests, lambda r: r.prompt, "Generating")

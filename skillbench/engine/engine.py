@@ -1,7 +1,7 @@
 """The engine's front: it checks requests, runs each distinct one once, and shrinks to fit."""
 
 import logging
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from importlib.util import find_spec
 from typing import Any, TypeVar
@@ -15,6 +15,7 @@ from skillbench.engine.limits import Limits, is_out_of_memory
 from skillbench.engine.requests import Continuation, Likelihood, Request, Response, Tokens
 from skillbench.engine.rows import Generation, Recording, Row, Scoring
 from skillbench.models import ModelSpec, fingerprint
+from skillbench.steering import is_steered
 from skillbench.tasks.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -86,7 +87,7 @@ class Engine:
         pending = {make_row(request): where for request, where in indices.items()}
         self._check(pending)
         with self._bar(len(requests), label) as bar:
-            for row in self._run(list(pending)):
+            for row in self._run(pending):
                 result = row.take_result()
                 for index in pending.pop(row):
                     bar.update()
@@ -95,8 +96,10 @@ class Engine:
     def _bar(self, total: int, label: str) -> "tqdm[Any]":
         return tqdm(total=total, desc=label, disable=not (self.progress and total), smoothing=0)
 
-    def _check(self, rows: Iterable[Row[Any]]) -> None:
-        for row in (rows := list(rows)):
+    def _check(self, rows: Collection[Row[Any]]) -> None:
+        if is_steered(self.model):
+            raise InputError("the engine cannot run inside steer(); give each Request its steering")
+        for row in rows:
             if row.read_from < 0:
                 raise InputError("a prompt is empty; give at least one token")
             if self.context and len(row.tokens) > self.context:
@@ -107,12 +110,13 @@ class Engine:
         for steering in {row.steering for row in rows if row.steering}:
             steering.check(self.model)
 
-    def _run(self, rows: list[Row[R]]) -> Iterator[Row[R]]:
+    def _run(self, pending: Collection[Row[R]]) -> Iterator[Row[R]]:
+        """Yield every row once it is done. The caller then removes it from `pending`."""
         path = plain if self.obstacle else fast
         limits = Limits.for_model(self.model, self.batch_size)
-        while rows:
+        while pending:
             try:
-                yield from path.run(self.model, rows, limits)
+                yield from path.run(self.model, list(pending), limits)
                 return
             except (RuntimeError, MemoryError) as error:
                 if not is_out_of_memory(error):
@@ -123,7 +127,7 @@ class Engine:
                     ) from error
             limits = limits.halved()
             logger.warning("Out of memory: going on with at most %d rows at once.", limits.rows)
-            rows = [row for row in rows if not row.done]
+            yield from [row for row in pending if row.done]  # in the batch that failed
 
 
 def open_engine(

@@ -62,7 +62,8 @@ def run(model: Any, rows: Sequence[Row[Any]], limits: Limits) -> Iterator[Row[An
                 with recording(blocks, picked) as states:
                     model(**inputs, logits_to_keep=1)
                 return torch.stack(states, dim=1)
-            logits: Tensor = model(**inputs, logits_to_keep=picked).logits[0]
+            # A list, because under a device map a tensor would be on the wrong card.
+            logits: Tensor = model(**inputs, logits_to_keep=picked.tolist()).logits[0]
             return logits
 
     while seats := scheduler.next_batch():

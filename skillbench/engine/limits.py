@@ -1,6 +1,7 @@
 """How much the engine takes on at once."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import psutil
@@ -9,6 +10,7 @@ import torch
 from skillbench.blocks import text_config
 
 _SHARE_OF_FREE_MEMORY = 0.5
+_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")  # psutil sees only the host
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,10 @@ def free_memory(device: torch.device) -> int:
     if device.type == "cuda":
         unused = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
         return torch.cuda.mem_get_info(device)[0] + unused
-    return psutil.virtual_memory().available  # Apple's GPUs share it
+    free = psutil.virtual_memory().available  # Apple's GPUs share it
+    if _CONTAINER_LIMIT.exists() and (limit := _CONTAINER_LIMIT.read_text().strip()).isdecimal():
+        return max(0, min(free, int(limit) - psutil.Process().memory_info().rss))
+    return free
 
 
 def keep_freed_memory() -> None:

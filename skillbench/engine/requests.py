@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from skillbench.steering import Steering
+from skillbench.tasks.errors import InputError
 
 Tokens = tuple[int, ...]
 Ending = Literal["stop", "length", "looped"]
@@ -20,6 +21,11 @@ class Sampling:
     repetition_penalty: float = 1.0
     seed: int = 0
 
+    def __post_init__(self) -> None:
+        signs = min(self.temperature, self.top_k) >= 0 and self.repetition_penalty > 0
+        if not (signs and 0 <= self.top_p <= 1 and 0 <= self.min_p <= 1):
+            raise InputError(f"a value is out of range in {self}; none may be negative")
+
 
 @dataclass(frozen=True)
 class Request:
@@ -35,6 +41,10 @@ class Request:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "prompt", tuple(self.prompt))
+        until = [self.until] if isinstance(self.until, str) else self.until
+        object.__setattr__(self, "until", tuple(filter(None, until)))
+        if not isinstance(self.steering, Steering | None):
+            raise InputError("a request takes a Steering; make one with Steering.of(direction)")
         if self.steering and not self.steering.blocks:  # α = 0 is the base arm, and shares its work
             object.__setattr__(self, "steering", None)
 

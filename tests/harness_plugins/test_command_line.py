@@ -100,6 +100,7 @@ def test_two_processes_give_the_responses_of_one(model_folder, direction_file, t
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
+        (["--tasks", f"{TASK},hellaswag"], "those of hellaswag do not"),
         (["--tasks", "skillset_math_detect_cary"], "did you mean 'skillset_math_detect_carry'?"),
         (
             ["--tasks", TASK, "--model_args", "pretrained=nobody/nothing,directions=none"],

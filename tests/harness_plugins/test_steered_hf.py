@@ -247,6 +247,7 @@ def test_mixed_precision_is_applied(steered):
         ({"strength": 2}, "unknown model argument 'strength'"),
         ({"alpha": "two"}, "alpha='two'"),
         ({"scale": "units"}, "scale='units'"),
+        ({"dtype": 16}, "unknown dtype '16'"),
         ({"layers": 9}, "within blocks 0-3"),
         ({"select": "detect_cary"}, "did you mean 'detect_carry'"),
         ({"select": "composed"}, "no parts"),

@@ -61,6 +61,17 @@ def test_an_expression_is_applied_at_the_length_that_results(expression, at_bloc
 def test_at_raw_scale_an_expressions_terms_keep_their_lengths():
     selector = Selector(PAIR, "b - a", Settings(scale="raw", layers=0))
     assert selector.steering({}).offsets[0].tolist() == [-3, 4]
+    saved = DirectionSet({"mix": PAIR.combine("b - a", scale="raw")})
+    at_unit_scale = Steering.of(saved["mix"], Settings(alpha=1, scale="unit", layers=0))
+    assert at_unit_scale.offsets[0].tolist() == pytest.approx([-0.6, 0.8])
+
+
+def test_a_set_takes_a_new_recommendation_and_keeps_what_was_tuned():
+    old = DirectionSet(
+        PAIR, Metadata(recommended=Settings(alpha=1), tuned={"b": Settings(alpha=9)})
+    )
+    new = DirectionSet(old, Metadata(recommended=Settings(alpha=4)))
+    assert [new[name].recommended.alpha for name in "ab"] == [4, 9]
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from skillbench.blocks import find_decoder
 from skillbench.engine import Continuation, Sampling, fast
 from skillbench.engine.limits import Limits
 from skillbench.engine.loops import LoopDetector
+from skillbench.engine.rows import Generation
 
 BOTH_PATHS = pytest.mark.parametrize("name", ["llama", "mistral:sliding"])
 
@@ -205,6 +206,34 @@ def test_running_out_of_memory_loses_nothing(tiny, tokenizer, directions, caplog
     assert "at most 4 rows" in caplog.text
 
 
+@BOTH_PATHS
+def test_rows_that_finished_in_the_batch_that_ran_out_are_kept(tiny, tokenizer, monkeypatch, name):
+    runner = engine(tiny(name), tokenizer)
+    requests = [Request((token,), None, 1 if token == 5 else 4) for token in range(5, 13)]
+    expected, read, calls = runner.generate(requests), Generation.read, iter(range(10**6))
+
+    def exhausting(*arguments):
+        if next(calls) == 3:
+            raise torch.OutOfMemoryError
+        read(*arguments)
+
+    monkeypatch.setattr(Generation, "read", exhausting)
+    assert runner.generate(requests) == expected
+
+
+def test_a_containers_memory_limit_bounds_the_cache(model, monkeypatch, tmp_path):
+    monkeypatch.setattr("skillbench.engine.limits._CONTAINER_LIMIT", limit := tmp_path / "max")
+    limit.write_text("max\n")
+    assert Limits.for_model(model).cache > 0
+    limit.write_text("1000\n")
+    assert Limits.for_model(model).cache == 0
+
+
+def test_the_engine_refuses_to_run_inside_steer(model, tokenizer, directions):
+    with steer(model, directions["a"]), pytest.raises(InputError, match="inside steer"):
+        engine(model, tokenizer).generate([Request((5, 6))])
+
+
 def test_too_little_memory_for_one_row_is_one_line(model, tokenizer):
     model.model.layers[0].register_forward_hook(lambda *_: torch.empty(2**60, dtype=torch.uint8))
     with pytest.raises(InputError, match="even for one row"):
@@ -248,6 +277,7 @@ def test_output_that_is_not_finite_is_an_error(tiny, tokenizer, name):
         ("ab<|end|>cd", {}, "ab", "stop"),
         ("abcdef", {"max_new_tokens": 4}, "abcd", "length"),
         ("añb\n\ncd", {"until": ("x", "\n\n")}, "añb", "stop"),
+        ("aEbENDc", {"until": "END"}, "aEb", "stop"),
         ("abñcd", {"until": ("ñ",)}, "ab", "stop"),
         (
             "a.b</think>\nc.d",

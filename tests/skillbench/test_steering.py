@@ -79,6 +79,32 @@ def test_nothing_outlives_the_context_even_after_an_exception(model, directions)
         assert torch.equal(model(IDS).logits, alone)
 
 
+def test_one_forward_pass_does_not_affect_the_next(model, directions):
+    with steer(model, directions["a"]):
+        alone = model(IDS).logits
+        model(IDS[:, :-1])
+        assert torch.equal(model(IDS).logits, alone)
+
+
+def test_a_pass_that_steering_could_not_reach_is_an_error(model, directions):
+    with (
+        steer(model, directions["a"], prompt_length=50),
+        pytest.raises(InputError, match="outside"),
+    ):
+        model(IDS)
+    with steer(model, directions["a"]), pytest.raises(InputError, match="prompt_length"):
+        model(IDS, labels=IDS)
+    base = model(IDS, labels=IDS).loss
+    with steer(model, directions["a"], prompt_length=2):
+        assert model(IDS, labels=IDS).loss != base
+
+
+def test_steering_that_rounding_would_swallow_gets_a_warning(model, directions):
+    weak = {"direction": directions["a"], "scale": "residual", "alpha": 0.001}
+    with pytest.warns(UserWarning, match="rounds part of it away"), steer(model.bfloat16(), **weak):
+        pass
+
+
 def test_no_module_is_replaced(tiny, directions):
     model = tiny("qwen2")
     modules = list(model.modules())
