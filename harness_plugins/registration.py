@@ -55,6 +55,11 @@ def _is_not_advice_on_custom_datasets(record: logging.LogRecord) -> bool:
     return not (message.startswith(PREFIX) and "Custom kwargs" in message)
 
 
+def _is_not_advice_on_chat_templates(record: logging.LogRecord) -> bool:
+    """It would be wrong: `steered_hf` applies the template to SkillSet tasks by itself."""
+    return "chat template is not applied" not in " ".join(str(record.msg).split())
+
+
 def prepare_runs(module: Any) -> None:
     """On the command line, name the default model, and index no more tasks than are needed."""
     process_tasks = module.EvaluatorConfig.process_tasks
@@ -67,6 +72,8 @@ def prepare_runs(module: Any) -> None:
             config.model_args.setdefault("pretrained", DEFAULT_MODEL)  # it names the output folder
             _check_selection(config, names)
         ours = all(name.startswith(PREFIX) and not Path(name).exists() for name in names)
+        if ours and config.model == MODEL:
+            logging.getLogger("lm_eval.evaluator").addFilter(_is_not_advice_on_chat_templates)
         token = _only_skillset.set(names if ours and not config.include_path else None)
         try:
             return process_tasks(config, *args, **kwargs)

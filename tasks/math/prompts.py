@@ -25,7 +25,6 @@ _ENDINGS: dict[Kind, str] = {
     "relation": _BOX + '"less than", "greater than" or "equal to"',
     "boolean": '"The answer is \\boxed{Yes}" or "The answer is \\boxed{No}"',
 }
-_REMINDERS = {"list": " End with \\boxed{N}."}  # or they take the list's brackets for the box
 
 
 def prompt(item: Item, style: str = "base") -> str:
@@ -33,8 +32,11 @@ def prompt(item: Item, style: str = "base") -> str:
     if style not in PROMPTS:
         raise unknown("prompt", style, PROMPTS)
     skill = SKILLS[item.skill]
-    task = f"{skill.instruction} Your response must end with {_ENDINGS[item.kind]}."
-    question = item.question + _REMINDERS.get(item.kind, "")
+    # Asked only for the box, small models fill it at once, often with one of the operands.
+    first = "explain the result" if skill.parts else "state the result in a sentence"
+    last = _ENDINGS[item.kind]
+    task = f"{skill.instruction} Your response must first {first}, and must end with {last}."
+    question = f"{item.question} Use \\boxed."
     if style == "base":
         return f"{task}\n\n{question}"
     if not skill.parts:
