@@ -24,6 +24,13 @@ class Box:
         r"""False for `\boxed{}`, and also for markup around nothing, such as `\boxed{\text{ }}`."""
         return len(self.content) > MAX_LENGTH or bool(plain(self.content))
 
+    @property
+    def placeholder(self) -> bool:
+        r"""The prompt's own `\boxed{N}`, handed back: like an empty box, a slip of format."""
+        return (
+            len(self.content) <= MAX_LENGTH and plain(self.content) == "n" and "N" in self.content
+        )
+
 
 def outside_thinking(response: str) -> str:
     """The response without its thinking.

@@ -78,7 +78,7 @@ def score(
     rule = _RULES[kind]
     text = outside_thinking(response)
     closed = closed_boxes(text)
-    boxes = [box for box in closed if box.filled]
+    boxes = [box for box in closed if box.filled and not (box.placeholder and kind != "latex")]
     if not boxes:
         picked = rule.pick(statements(text))
         lenient = picked is not None and rule.matches(picked, reference)

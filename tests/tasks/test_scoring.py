@@ -19,7 +19,7 @@ def rescore(case, response):
     return score(response, case["answer"], case["kind"], operands=case.get("operands"))
 
 
-CASES = load("answers.jsonl") + load("families.jsonl")
+CASES = load("answers.jsonl") + load("families.jsonl") + load("responses.jsonl")
 ONE_BOX = [
     (case, match[1])
     for case in CASES
