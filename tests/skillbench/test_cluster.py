@@ -23,6 +23,9 @@ def address():
         # Even with the dashboard and usage statistics off, Ray's API server asks the clouds'
         # metadata addresses where it is running. The tests stay on this machine without it.
         patch.setattr("ray._private.node.Node.start_api_server", lambda *_, **__: None)
+        # Otherwise Ray swaps 127.0.0.1 for the machine's outer address, where nothing listens.
+        patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+        patch.setattr("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False)
         node = {"num_cpus": 1, "num_gpus": 0, "object_store_memory": 80 * 2**20}
         node["node_ip_address"] = "127.0.0.1"
         cluster = Cluster(initialize_head=True, head_node_args=node | {"include_dashboard": False})
