@@ -32,11 +32,7 @@ def prompt(item: Item, style: str = "base") -> str:
     if style not in PROMPTS:
         raise unknown("prompt", style, PROMPTS)
     skill = SKILLS[item.skill]
-    # Asked only for the box, small models fill it at once, often with one of the operands.
-    first = "explain the result" if skill.parts else "state the result in a sentence"
-    last = _ENDINGS[item.kind]
-    task = f"{skill.instruction} Your response must first {first}, and must end with {last}."
-    question = f"{item.question} Use \\boxed."
+    task, question = _task_and_question(item)
     if style == "base":
         return f"{task}\n\n{question}"
     if not skill.parts:
@@ -50,6 +46,20 @@ def prompt(item: Item, style: str = "base") -> str:
         f"{task}\n\nProcedure:\n{steps}\n\nExample: {example.question}\n{solution}\n\n"
         f"Now answer this question: {question}"
     )
+
+
+def _task_and_question(item: Item) -> tuple[str, str]:
+    """Asked only for the box, small models fill it at once, often with one of the operands.
+
+    So the result comes first in words, except for a choice: there they would compute a "result"
+    and never choose.
+    """
+    skill, ending = SKILLS[item.skill], _ENDINGS[item.kind]
+    if item.kind in ("boolean", "relation"):
+        return f"{skill.instruction} Your response must end with {ending}.", item.question
+    first = "explain the result" if skill.parts else "state the result in a sentence"
+    task = f"{skill.instruction} Your response must first {first}, and must end with {ending}."
+    return task, f"{item.question} Use \\boxed."
 
 
 def _example(skill: str, besides: str) -> Item:
