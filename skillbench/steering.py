@@ -72,7 +72,7 @@ class Steering:
         dtype: Any = model.dtype
         if not self.offsets.to(dtype).isfinite().all():
             raise InputError(f"the steering vector is not finite in {dtype}; lower alpha")
-        if self.residual_norms and self.blocks:
+        if dtype.itemsize < 4 and self.residual_norms and self.blocks:
             shares = self.offsets.norm(dim=1) / torch.tensor(self.residual_norms)
             if shares[self.blocks].min() < torch.finfo(dtype).eps / 2:
                 warnings.warn(
