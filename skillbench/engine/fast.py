@@ -14,6 +14,7 @@ from skillbench.engine.projections import PackedProjections
 from skillbench.engine.rows import Recording, Row, deliver
 from skillbench.engine.scheduler import Scheduler, Seat
 from skillbench.engine.taps import SteeringTable, recording
+from skillbench.engine.twins import computed_once, tokenwise_layers
 
 ARCHITECTURES = (
     "gemma", "gpt2", "gpt_neox", "granite", "llama", "mistral", "mixtral", "olmo2", "phi", "phi3",
@@ -49,15 +50,25 @@ def run(model: Any, rows: Sequence[Row[Any]], limits: Limits) -> Iterator[Row[An
     pool = Pool(scheduler.capacity)
     table = SteeringTable(blocks, (row.steering for row in rows))
     projections = PackedProjections(model)
+    # A GPU waits on its launches, not on its arithmetic, so there the copying would only cost.
+    unsteered = blocks[: table.first_block + 1] if model.device.type == "cpu" else []
+    shared = [layer for block in unsteered for layer in tokenwise_layers(block)]
     keep_freed_memory()
 
     @torch.inference_mode()
     def forward(seats: Sequence[Seat]) -> Tensor:
-        tokens, positions, choices, wanted = _stream(seats, table).to(model.device)[:, None]
+        stream = [token for seat in seats for token in table.marked(seat.row, seat.start)]
+        marks = torch.tensor(stream, device=model.device).T.contiguous()
+        tokens, positions, choices, wanted = marks[:, None]
         picked = wanted[0].nonzero().flatten()
         step = Step(seats, pool, limits.gather)
         inputs = {"input_ids": tokens, "position_ids": positions, "use_cache": False, "step": step}
-        with _pooled_attention(model), projections.applied(), table.applied(choices):
+        with (
+            _pooled_attention(model),
+            projections.applied(),
+            computed_once(shared, seats),
+            table.applied(choices),
+        ):
             if isinstance(seats[0].row, Recording):
                 with recording(blocks, picked) as states:
                     model(**inputs, logits_to_keep=1)
@@ -70,22 +81,6 @@ def run(model: Any, rows: Sequence[Row[Any]], limits: Limits) -> Iterator[Row[An
         batch = [seat.row for seat in seats]
         deliver(batch, forward(seats))
         yield from (row for row in batch if row.done)
-
-
-def _stream(seats: Sequence[Seat], table: SteeringTable) -> Tensor:
-    """`[4, tokens]`: each token yet to run, its position, its steering, and whether it is read."""
-    return torch.tensor(
-        [
-            (
-                row.tokens[at],
-                at,
-                table.number[row.steering] * (at >= row.steer_from),
-                at >= row.read_from,
-            )
-            for row, start in ((seat.row, seat.start) for seat in seats)
-            for at in range(start, len(row.tokens))
-        ]
-    ).T.contiguous()
 
 
 @contextmanager

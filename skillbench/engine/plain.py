@@ -49,15 +49,7 @@ def _take(waiting: deque[Row[Any]], limits: Limits, pads: bool) -> list[Row[Any]
 
 def _padded(model: Any, rows: Sequence[Row[Any]], table: SteeringTable, side: str) -> Tensor:
     """`[4, rows, columns]`: the token, whether it is real, its steering, and whether it is read."""
-    columns = [
-        torch.tensor(
-            [
-                (token, 1, table.number[row.steering] * (at >= row.steer_from), at >= row.read_from)
-                for at, token in enumerate(row.tokens)
-            ]
-        )
-        for row in rows
-    ]
+    columns = [torch.tensor([(t, 1, s, r) for t, _, s, r in table.marked(row)]) for row in rows]
     padded = pad_sequence(columns, batch_first=True, padding_side=side)
     return padded.permute(2, 0, 1).contiguous().to(model.device)
 
@@ -66,10 +58,14 @@ def _padded(model: Any, rows: Sequence[Row[Any]], table: SteeringTable, side: st
 def _read(model: Any, rows: Sequence[Row[Any]], table: SteeringTable) -> None:
     tokens, real, choices, wanted = _padded(model, rows, table, "right")
     picked = wanted.flatten().nonzero().flatten()
-    with table.applied(choices), recording(find_decoder(model)[1], picked) as states:
-        logits = model(input_ids=tokens, attention_mask=real, use_cache=False).logits
-    recorded = isinstance(rows[0], Recording)
-    deliver(rows, torch.stack(states, dim=1) if recorded else logits.flatten(0, 1)[picked])
+    inputs = {"input_ids": tokens, "attention_mask": real, "use_cache": False}
+    if isinstance(rows[0], Recording):
+        with recording(find_decoder(model)[1], picked) as states:
+            model(**inputs)
+        deliver(rows, torch.stack(states, dim=1))
+    else:
+        with table.applied(choices):
+            deliver(rows, model(**inputs).logits.flatten(0, 1)[picked])
 
 
 @torch.inference_mode()

@@ -60,7 +60,7 @@ class Scheduler:
 
     def _admit(self) -> None:
         tokens = len(self._seats)
-        while self._waiting and len(self._seats) < self._limits.rows and tokens < self._limits.step:
+        while self._waiting and self._has_room(tokens):
             row = self._waiting[0]
             shared = self._shared_slots(row)
             new = len(row.tokens) - len(shared)
@@ -74,6 +74,14 @@ class Scheduler:
             self._latest = Seat(row, slots, len(shared))
             self._seats.append(Seat(self._waiting.popleft(), slots, len(shared)))
             tokens += new
+
+    def _has_room(self, tokens: int) -> bool:
+        """Rows with equal tokens join in the same pass, as only those in step can share work."""
+        first, free = self._waiting[0].tokens, self._limits.rows - len(self._seats)
+        if not self._seats or self._seats[-1].row.tokens == first:
+            return free > 0 and tokens < 2 * self._limits.step
+        too_many = len(self._waiting) > free and self._waiting[free].tokens == first
+        return not too_many and tokens < self._limits.step
 
     def _shared_slots(self, row: Row[Any]) -> Slots:
         """The latest row's slots, for as far as both rows have the same tokens and steering."""

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from skillbench.blocks import editing
+from skillbench.engine.rows import Row
 from skillbench.steering import Steering
 
 
@@ -15,7 +17,7 @@ class SteeringTable:
 
     def __init__(self, blocks: nn.ModuleList, steerings: Iterable[Steering | None]) -> None:
         distinct = list(dict.fromkeys(filter(None, steerings)))
-        self.number = {None: 0} | {steering: n for n, steering in enumerate(distinct, start=1)}
+        self._number = {None: 0} | {steering: n for n, steering in enumerate(distinct, start=1)}
         self._blocks = blocks
         self._offsets = {  # per steered block: [1 + steerings, width], starting with zeros
             block: nn.functional.pad(
@@ -23,8 +25,17 @@ class SteeringTable:
             )
             for block in {block for steering in distinct for block in steering.blocks}
         }
+        self.first_block = min(self._offsets, default=len(blocks))
         self.choices = torch.zeros(1, 1, dtype=torch.long)
         """`[rows, columns]`: each token's steering number. A pass uses the last columns."""
+
+    def marked(self, row: Row[Any], start: int = 0) -> list[tuple[int, int, int, bool]]:
+        """Each token from `start` on, with its position, its steering, and whether it is read."""
+        number = self._number[row.steering]
+        return [
+            (token, at, number * (at >= row.steer_from), at >= row.read_from)
+            for at, token in enumerate(row.tokens[start:], start)
+        ]
 
     @contextmanager
     def applied(self, choices: Tensor) -> Iterator[None]:

@@ -342,3 +342,16 @@ def test_bad_requests_fail_before_any_pass(model, tokenizer, request_, message):
     with pytest.raises(InputError, match=message):
         engine(model, tokenizer).generate([Request((5, 6)), request_])
     assert not shapes
+
+
+def test_arms_with_equal_tokens_share_the_blocks_below_the_steering(model, tokenizer, directions):
+    lower, upper = [], []
+    for block, seen in ((2, lower), (3, upper)):
+        model.model.layers[block].mlp.down_proj.register_forward_hook(
+            lambda _module, args, _output, seen=seen: seen.append(args[0].shape[1])
+        )
+    weak = [Steering.of(directions[name], Settings(alpha=1e-6)) for name in "abc"]
+    requests = [Request(prompt, s, 3) for prompt in ((5, 6), (7, 8)) for s in weak]
+    engine(model, tokenizer, batch_size=4).generate(requests)
+    assert lower == [2, 1, 1] * 2
+    assert upper == [4, 3, 3] * 2
