@@ -13,9 +13,9 @@ from torch import Tensor
 
 from skillbench import expressions
 from skillbench.direction import Direction, total, unit
-from skillbench.files import write_whole
 from skillbench.settings import Scale, Settings
 from skillbench.tasks.errors import InputError, first_complaint, first_line, unknown
+from skillbench.tasks.files import write_whole
 
 FORMAT_VERSION = 1
 MAX_FILE_BYTES = 2**30

@@ -9,8 +9,8 @@ import typer
 from typer import Argument, Context, Option
 
 from skillbench.cli import options
-from skillbench.cli.terminal import printable
 from skillbench.defaults import directions_path
+from skillbench.leaderboard.escaping import printable
 from skillbench.tasks.errors import InputError
 
 app = typer.Typer(help="Inspect and combine direction files.", rich_markup_mode=None)

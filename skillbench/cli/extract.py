@@ -9,7 +9,7 @@ from typer import Context, Option
 
 from skillbench.cli import options
 from skillbench.defaults import DEFAULT_MODEL
-from skillbench.files import check_writable
+from skillbench.tasks.files import check_writable
 
 
 def extract(

@@ -30,6 +30,9 @@ Protocol = Annotated[
 ]
 Output = Annotated[Path, Option("--output", "-o", help="The direction file to write.")]
 Json = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
+Format = Annotated[
+    str, Option("--format", help="text, markdown, csv, latex, or json, which --json also gives.")
+]
 
 Directions = Annotated[
     str, Option(help="A direction file, or default: the set shipped for the default model.")

@@ -11,8 +11,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from skillbench.cli import options
-from skillbench.cli.terminal import printable
 from skillbench.defaults import DEFAULT_MODEL, directions_path
+from skillbench.leaderboard.escaping import printable
 from skillbench.tasks.protocols import find_protocol
 
 

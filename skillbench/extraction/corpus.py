@@ -11,7 +11,7 @@ from torch import Tensor
 
 from skillbench.engine import Engine
 from skillbench.engine.requests import Tokens
-from skillbench.files import write_whole
+from skillbench.tasks.files import write_whole
 
 
 class Corpus:

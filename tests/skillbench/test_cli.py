@@ -7,7 +7,7 @@ import torch
 
 from skillbench import DirectionSet
 from skillbench.cli import main
-from skillbench.cli.terminal import printable
+from skillbench.leaderboard.escaping import printable
 
 ROW = {"id": 1, "response": "So \\boxed{−4}", "answer": "-4", "kind": "number"}
 LINE = json.dumps(ROW, ensure_ascii=False)

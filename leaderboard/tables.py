@@ -1,0 +1,116 @@
+"""A report: verdicts and tables, which read the same in a terminal, Markdown, CSV, LaTeX or JSON."""
+
+import csv
+import io
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, is_dataclass
+from typing import Any
+
+from tabulate import tabulate
+
+from skillbench.leaderboard import escaping
+from skillbench.leaderboard.statistics import Estimate
+from skillbench.tasks.errors import unknown
+
+Cell = str | int | float | Estimate | None
+Row = Mapping[str, Cell]
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    rows: Sequence[Row]
+    """Each by column name. A column that a row lacks is empty there."""
+    note: str = ""
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(column for row in self.rows for column in row))
+
+
+@dataclass(frozen=True)
+class Report:
+    title: str
+    tables: Sequence[Table]
+    verdicts: Sequence[str] = ()
+
+    def render(self, format: str = "text") -> str:
+        return find_format(format)(self)
+
+
+def shown(cell: Cell) -> str:
+    return "" if cell is None else f"{cell:.3g}" if isinstance(cell, float) else str(cell)
+
+
+def _grid(table: Table, style: str, escape: Callable[[str], str]) -> str:
+    columns = table.columns
+    textual = [any(isinstance(row.get(c), str) for row in table.rows) for c in columns]
+    return tabulate(
+        [[escape(shown(row.get(column))) for column in columns] for row in table.rows],
+        headers=list(map(escape, columns)),
+        tablefmt=style,
+        colalign=["left" if text else "right" for text in textual],
+        disable_numparse=True,
+    )
+
+
+def _document(
+    report: Report, style: str, escape: Callable[[str], str], title: str, subtitle: str
+) -> str:
+    blocks = [title.format(escape(report.title))]
+    for table in report.tables:
+        blocks += [subtitle.format(escape(table.title)), _grid(table, style, escape)]
+        blocks.append(escape(table.note))
+    return "\n\n".join(filter(None, [*blocks, *map(escape, report.verdicts)])) + "\n"
+
+
+def _csv(report: Report) -> str:
+    """One sheet. An estimate takes three columns, and the first column names the table."""
+    rows = [
+        dict(_flattened({"table": table.title, **row}))
+        for table in report.tables
+        for row in table.rows
+    ]
+    sheet = io.StringIO()
+    writer = csv.DictWriter(sheet, Table("", rows).columns, lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows)
+    return sheet.getvalue()
+
+
+def _flattened(row: Row) -> Iterator[tuple[str, Cell]]:
+    for column, cell in row.items():
+        name = escaping.spreadsheet(column)
+        if isinstance(cell, Estimate):
+            yield from {
+                name: cell.value,
+                f"{name} low": cell.low,
+                f"{name} high": cell.high,
+            }.items()
+        else:
+            yield name, escaping.spreadsheet(cell) if isinstance(cell, str) else cell
+
+
+def _json(report: Report) -> str:
+    def fields(value: Any) -> Any:
+        return asdict(value) if is_dataclass(value) and not isinstance(value, type) else str(value)
+
+    return json.dumps(report, default=fields, indent=2) + "\n"
+
+
+FORMATS: dict[str, Callable[[Report], str]] = {
+    "text": lambda report: _document(report, "simple", escaping.one_line, "{}", "{}"),
+    "markdown": lambda report: _document(report, "pipe", escaping.markdown, "# {}", "## {}"),
+    "csv": _csv,
+    "latex": lambda report: _document(
+        report, "latex_raw", escaping.latex, r"\section*{{{}}}", r"\subsection*{{{}}}"
+    ),
+    "json": _json,
+}
+
+
+def find_format(name: str) -> Callable[[Report], str]:
+    if name not in FORMATS:
+        raise unknown("format", name, FORMATS)
+    return FORMATS[name]

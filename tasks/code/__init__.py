@@ -1,0 +1,1 @@
+"""SkillSet-Code: which of two algorithms does a model write, and does it work?"""
