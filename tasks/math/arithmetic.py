@@ -174,8 +174,8 @@ def decimal_addition(work: Work, a: Decimal, b: Decimal) -> Decimal:
 
 
 def _draw_range(dice: Dice) -> Operands:
-    first = dice.between(1, dice.pick((30, 300)))
-    return first, first + dice.between(2, 7)
+    first = dice.between(1, dice.pick((30, 100, 300)))
+    return first, first + dice.between(1, dice.pick((2, 6)))
 
 
 @skill(

@@ -26,6 +26,15 @@ _ENDINGS: dict[Kind, str] = {
     "boolean": '"The answer is \\boxed{Yes}" or "The answer is \\boxed{No}"',
 }
 
+# The words after the question. With the shortest, the model left the box out on these skills.
+_REMINDER = "Use \\boxed."
+_REMINDERS = dict.fromkeys(
+    ("get_place_value", "modulo_operation", "shift_decimal", "count_occurrences", "list_append"),
+    "Write the answer in LaTeX, inside \\boxed.",
+) | dict.fromkeys(
+    ("extract_digits", "reverse_digits", "reverse_list"), "Then repeat the list inside \\boxed."
+)
+
 
 def prompt(item: Item, style: str = "base") -> str:
     """The user's message. `txt_c` adds the procedure and an example; `txt_cot` also derives it."""
@@ -59,7 +68,7 @@ def _task_and_question(item: Item) -> tuple[str, str]:
         return f"{skill.instruction} Your response must end with {ending}.", item.question
     first = "explain the result" if skill.parts else "state the result in a sentence"
     task = f"{skill.instruction} Your response must first {first}, and must end with {ending}."
-    return task, f"{item.question} Use \\boxed."
+    return task, f"{item.question} {_REMINDERS.get(item.skill, _REMINDER)}"
 
 
 def _example(skill: str, besides: str) -> Item:

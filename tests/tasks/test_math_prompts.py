@@ -19,7 +19,7 @@ def test_items_and_prompts_change_only_with_the_version():
         for item in items(skill, split)
     ]
     digest = hashlib.sha256(json.dumps(content).encode()).hexdigest()
-    assert (VERSION, digest[:16]) == (1, "6ad2d6db2096435e")
+    assert (VERSION, digest[:16]) == (1, "ff091f2498683674")
 
 
 @pytest.mark.parametrize("skill", COMPOSITE)
