@@ -1,4 +1,4 @@
-"""A report: verdicts and tables, which read the same in a terminal, Markdown, CSV, LaTeX or JSON."""
+"""A report: verdicts and tables, as terminal text, Markdown, CSV, LaTeX or JSON."""
 
 import csv
 import io
