@@ -1,0 +1,73 @@
+"""Which function of a model's code is the one that was asked for."""
+
+import ast
+import re
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+Definition = Function | ast.ClassDef
+
+_SCAFFOLDING = re.compile(r"main$|(run_?)?tests?(_|\d|$|[A-Z])|Test|__")
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    owner: str | None = None
+    """The class, if it is a method."""
+
+
+def parse(code: str) -> list[ast.stmt] | None:
+    """The top-level statements, or None for anything that Python cannot read."""
+    try:
+        with warnings.catch_warnings(action="ignore"):  # a model's "\d" is not the user's problem
+            return ast.parse(code).body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+def same_name(one: str, other: str) -> bool:
+    """True of `coin_change` and `coinChange`."""
+    return one.replace("_", "").lower() == other.replace("_", "").lower()
+
+
+def is_scaffolding(definition: Definition) -> bool:
+    """True of a test, a `main` or a dunder method, none of which is a solution."""
+    return bool(_SCAFFOLDING.match(definition.name))
+
+
+def mentioned(nodes: Iterable[ast.AST]) -> set[str]:
+    return {
+        inner.id if isinstance(inner, ast.Name) else inner.attr
+        for node in nodes
+        for inner in ast.walk(node)
+        if isinstance(inner, ast.Name | ast.Attribute)
+    }
+
+
+def functions(statements: Iterable[ast.stmt]) -> dict[Entry, Function]:
+    """Top-level functions and methods. As in Python, a later one replaces its namesake."""
+    found = {}
+    for node in statements:
+        owner, members = (
+            (node.name, node.body) if isinstance(node, ast.ClassDef) else (None, [node])
+        )
+        found |= {Entry(f.name, owner): f for f in members if isinstance(f, Function)}
+    return found
+
+
+def find_entry(statements: Iterable[ast.stmt], name: str) -> Entry | None:
+    """The function of that name in any spelling, or else the only one that no other calls."""
+    found = functions(statements)
+    if named := [entry for entry in found if same_name(entry.name, name)]:
+        return max(named, key=lambda e: (e.owner in (None, "Solution"), e.name == name))
+    candidates = {
+        entry: function
+        for entry, function in found.items()
+        if entry.owner in (None, "Solution") and not is_scaffolding(function)
+    }
+    called = {used for f in candidates.values() for used in mentioned([f]) - {f.name}}
+    roots = [entry for entry in candidates if entry.name not in called]
+    return roots[0] if len(roots) == 1 else None

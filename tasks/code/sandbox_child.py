@@ -1,0 +1,101 @@
+"""What runs inside the sandbox. It gets a request on stdin and imports nothing of SkillBench.
+
+Each line of its report is `["result", value]`, `["error", cause]` or, last, `["done", null]`.
+"""
+
+import __future__
+
+import json
+import os
+import resource
+import signal
+import sys
+from typing import Any, NoReturn
+
+_FILE = "<solution>"
+_STARTS = {
+    "_thread.start_joinable_thread",
+    "_thread.start_new_thread",
+    "os.exec",
+    "os.fork",
+    "os.forkpty",
+    "os.posix_spawn",
+    "os.system",
+    "subprocess.Popen",
+}
+
+
+def report(kind: str, value: object = None) -> None:
+    with open(int(sys.argv[1]), "w", encoding="ascii", closefd=False) as channel:
+        channel.write(json.dumps([kind, value]) + "\n")
+
+
+def fail(cause: str) -> NoReturn:
+    report("error", cause)
+    os._exit(1)
+
+
+def refuse_processes(event: str, _: object) -> None:
+    """RLIMIT_NPROC does not bind root, and the code could catch its error. This ends the run."""
+    if event in _STARTS:
+        fail("tried to start a process or thread")
+
+
+def confine(limits: dict[str, int]) -> None:
+    for limit, soft, hard in (
+        (resource.RLIMIT_CPU, limits["cpu_seconds"], limits["cpu_seconds"] + 1),
+        (resource.RLIMIT_FSIZE, limits["output_bytes"], limits["output_bytes"]),
+        (resource.RLIMIT_NPROC, 0, 0),
+        (resource.RLIMIT_CORE, 0, 0),
+    ):
+        resource.setrlimit(limit, (soft, hard))
+    if sys.platform == "linux":  # macOS refuses this limit
+        resource.setrlimit(resource.RLIMIT_AS, (limits["memory_bytes"], limits["memory_bytes"]))
+    signal.signal(signal.SIGXFSZ, signal.SIG_DFL)  # Python ignores it, and would only raise
+    signal.alarm(limits["wall_seconds"] + 1)  # in case the parent is killed first
+    sys.addaudithook(refuse_processes)
+
+
+def call(code: str, name: str, owner: str | None, calls: list[list[Any]]) -> None:
+    module = sys.modules["solution"] = type(sys)("solution")
+    # Annotations stay unevaluated, so `List[int]` without its import is no failure.
+    exec(compile(code, _FILE, "exec", __future__.annotations.compiler_flag), vars(module))
+    for arguments in calls:
+        holder = getattr(module, owner)() if owner else module
+        report("result", getattr(holder, name)(*arguments))
+    sys.stdout.flush()
+
+
+def describe(error: BaseException, code: str) -> str:
+    import linecache  # these two take as long to import as the rest of a run
+    import traceback
+
+    linecache.cache[_FILE] = (len(code), None, code.splitlines(keepends=True), _FILE)
+    frames = [f for f in traceback.extract_tb(error.__traceback__, -20) if f.filename == _FILE]
+    lines = traceback.format_list(frames[-3:]) + traceback.format_exception_only(error)
+    return "".join(line[:500] for line in lines).strip()
+
+
+def main() -> None:
+    request = json.load(sys.stdin)
+    confine(request.pop("limits"))
+    try:
+        call(**request)
+    except MemoryError as error:
+        error.__traceback__ = None  # its frames hold the memory
+        sys.modules["solution"].__dict__.clear()
+        fail("ran out of memory")
+    except SystemExit:
+        fail("exited before it finished")
+    except BaseException as error:
+        fail(describe(error, request["code"]))
+    try:
+        os.waitpid(-1, os.WNOHANG)
+    except ChildProcessError:
+        report("done")
+        os._exit(0)
+    fail("left a process behind")
+
+
+if __name__ == "__main__":
+    main()
