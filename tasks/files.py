@@ -1,4 +1,4 @@
-"""Writing a file so that a reader, or a crash, never meets half of it."""
+"""Where files go, and writing one so that a reader, or a crash, never meets half of it."""
 
 import os
 from pathlib import Path
@@ -27,3 +27,8 @@ def write_whole(path: Path, content: bytes) -> None:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
+
+
+def cache_folder() -> Path:
+    """Where results are kept between runs. Deleting it costs only time."""
+    return Path(os.environ.get("SKILLBENCH_CACHE") or "~/.cache/skillbench").expanduser()
