@@ -1,8 +1,31 @@
 """Intervals and paired tests for an average over skills."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from math import floor, inf, log10
+from typing import Literal, NamedTuple, TypeVar
+
+import numpy as np
+
+from skillbench.leaderboard.inference import LEVEL, Score, Student
+from skillbench.leaderboard.variance import (
+    Floats,
+    Spread,
+    codes,
+    item_weights,
+    spread,
+    spread_with_draws,
+)
+from skillbench.tasks.errors import InputError
+
+K = TypeVar("K")
+Bounds = tuple[float, float] | None
+"""The least and the most that one item can score, or None for values such as log-likelihoods."""
+
+POINTS = (0.0, 100.0)
+MIN_CLUSTERS = 5
+"""With fewer there is no verdict."""
 
 
 class Observation(NamedTuple):
@@ -19,8 +42,180 @@ Sample = Mapping[str, Observation]
 
 @dataclass(frozen=True)
 class Estimate:
+    """A mean over skills, with its 95% interval."""
+
     value: float
     low: float
     high: float
     items: int
     clusters: int
+
+    def __str__(self) -> str:
+        return self._written("")
+
+    def _written(self, sign: str) -> str:
+        digits = max(decimals(self.value), decimals(self.high - self.low))
+        # An end that rounds to zero would hide on which side of zero it lies.
+        low, high = (f"{end:.{max(digits, decimals(end))}f}" for end in (self.low, self.high))
+        return f"{self.value:{sign}.{digits}f} [{low}, {high}]"
+
+
+@dataclass(frozen=True)
+class Difference(Estimate):
+    p: float
+    """Two-sided, and below 0.05 just when the interval excludes zero."""
+    helped: int
+    hurt: int
+
+    @property
+    def verdict(self) -> Literal["better", "worse", "same"] | None:
+        """None with too few clusters. "same" means not told apart, which is not proven equal."""
+        if self.clusters < MIN_CLUSTERS:
+            return None
+        if self.p >= LEVEL:
+            return "same"
+        return "better" if self.value > 0 else "worse"
+
+    def __str__(self) -> str:
+        return self._written("+")
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A linear combination of arms, ready for any test of its mean.
+
+    A random arm has two tests, over its items and over its draws, and the more cautious one
+    counts: five draws that agree by luck must not narrow the interval.
+    """
+
+    tests: tuple[Score | Student, ...]
+    values: Floats
+    clusters: int
+
+    def difference(self) -> Difference:
+        lows, highs = zip(*(test.interval() for test in self.tests), strict=True)
+        return Difference(
+            value=self.tests[0].mean,
+            low=min(lows),
+            high=max(highs),
+            items=len(self.values),
+            clusters=self.clusters,
+            p=max(test.p() for test in self.tests),
+            helped=int((self.values > 0).sum()),
+            hurt=int((self.values < 0).sum()),
+        )
+
+
+def estimate(sample: Sample, *, bounds: Bounds = POINTS) -> Estimate:
+    """The unweighted mean over skills of each skill's mean."""
+    fitted = fit([(1, sample)], bounds=bounds)
+    ends = [end for test in fitted.tests for end in test.interval()]
+    if isinstance(first := fitted.tests[0], Score):
+        ends += first.exact_limits()
+    return Estimate(first.mean, min(ends), max(ends), len(sample), fitted.clusters)
+
+
+def difference(new: Sample, old: Sample, *, bounds: Bounds = POINTS) -> Difference:
+    """`new` less `old`, paired by item id."""
+    return contrast([(1, new), (-1, old)], bounds=bounds)
+
+
+def contrast(terms: Sequence[tuple[float, Sample]], *, bounds: Bounds = POINTS) -> Difference:
+    """A weighted sum of arms, item by item, such as Γ = ij − i − j + base."""
+    return fit(terms, bounds=bounds).difference()
+
+
+def by_skill(sample: Sample) -> dict[str, Sample]:
+    skills: dict[str, dict[str, Observation]] = {}
+    for item, observation in sample.items():
+        skills.setdefault(observation.skill, {})[item] = observation
+    return dict(skills)
+
+
+def holm(ps: Mapping[K, float]) -> dict[K, float]:
+    """Holm's adjusted p-values, in the order given."""
+    adjusted, highest = dict(ps), 0.0
+    for rank, key in enumerate(sorted(ps, key=ps.__getitem__)):
+        adjusted[key] = highest = max(highest, min((len(ps) - rank) * ps[key], 1.0))
+    return adjusted
+
+
+def cohens_kappa(a: Sequence[Hashable], b: Sequence[Hashable]) -> float | None:
+    """Two judges' agreement beyond chance. None if there are no labels, or all are the same."""
+    if len(a) != len(b):
+        raise InputError(f"{len(a)} labels against {len(b)}; label the same items twice")
+    agreed = len(a) * sum(bool(x == y) for x, y in zip(a, b, strict=True))
+    counts = Counter(b)
+    chance = sum(counts[label] for label in a)
+    return (agreed - chance) / (len(a) ** 2 - chance) if chance < len(a) ** 2 else None
+
+
+def decimals(number: float) -> int:
+    """One, or as many as it takes (up to six) for a small number not to read as zero."""
+    return min(-floor(log10(abs(number))), 6) if 1e-9 < abs(number) < 0.05 else 1
+
+
+def fit(terms: Sequence[tuple[float, Sample]], *, bounds: Bounds) -> Fit:
+    """Skills and clusters are read from the first term, draws from every term that has them."""
+    if not any(weight for weight, _ in terms):
+        raise InputError("a contrast needs at least one arm with a weight other than zero")
+    items = _shared_items([sample for _, sample in terms])
+    arms = [tuple(zip(*map(sample.__getitem__, items), strict=True)) for _, sample in terms]
+    names, facts, _, _ = arms[0]
+    table = np.array([values for _, _, values, _ in arms], dtype=float)  # [arms, items]
+    _check_values(table, items, bounds)
+
+    factors = np.array([factor for factor, _ in terms], dtype=float)
+    values = factors @ table
+    values[abs(values) < 1e-12 * (abs(factors) @ abs(table))] = 0  # as in 0.1 + 0.2 - 0.3
+    skills, clusters = codes(names), codes(zip(names, facts, strict=True))
+    spreads = [spread(values, skills, clusters)]
+    if drawn := [draws for *_, draws in arms if draws.count(None) < len(items)]:
+        draws = codes(zip(names, *drawn, strict=True))
+        spreads.append(spread_with_draws(values, skills, clusters, draws))
+
+    mean = float((np.bincount(skills, values) / np.bincount(skills)).mean())
+    count = int(clusters.max()) + 1
+    if bounds is None:
+        scale = float(abs(values).max() or table.std() or 1.0) if count > 1 else inf
+        errors = (_error(each, scale) for each in spreads)
+        students = (Student(mean, e, each.freedom) for e, each in zip(errors, spreads, strict=True))
+        return Fit(tuple(students), values, count)
+    width = bounds[1] - bounds[0]
+    centre = float(factors.sum()) * sum(bounds) / 2
+    reach = float(abs(factors).sum()) * width / 2
+    step = float(abs(factors).max()) * width
+    square = float(item_weights(skills) @ (values - centre) ** 2)
+    scores = (Score(mean, square, centre, reach, step, each) for each in spreads)
+    return Fit(tuple(scores), values, count)
+
+
+def _error(seen: Spread, scale: float) -> float:
+    """Unbounded values that all agree get the error of one cluster that is off by `scale`."""
+    error: float = seen.variance**0.5
+    return error if error > 1e-12 * scale else scale / seen.groups
+
+
+def _shared_items(samples: Sequence[Sample]) -> list[str]:
+    if not all(samples):
+        raise InputError("an arm has no items; run it on at least one")
+    if all(sample.keys() == samples[0].keys() for sample in samples[1:]):
+        return sorted(samples[0])
+    every = {item: seen.skill for sample in samples for item, seen in sample.items()}
+    short = min(samples, key=len)
+    skills = set(every.values()) - {seen.skill for seen in short.values()}
+    what, missing = ("skill", skills) if skills else ("item", every.keys() - short.keys())
+    listed = ", ".join(map(repr, sorted(missing)[:3]))
+    more = f" and {len(missing) - 3} more" if len(missing) > 3 else ""
+    raise InputError(
+        f"one arm lacks the {what}{'s' * (len(missing) > 1)} {listed}{more}; "
+        "run every arm on the same items"
+    )
+
+
+def _check_values(table: Floats, items: Sequence[str], bounds: Bounds) -> None:
+    low, high = bounds or (-inf, inf)
+    if (bad := ~np.isfinite(table) | (table < low) | (table > high)).any():
+        arm, item = np.argwhere(bad)[0]
+        wanted = f"a number from {low:g} to {high:g}" if bounds else "a finite number"
+        raise InputError(f"item {items[item]!r} scores {table[arm, item]:g}; expected {wanted}")
