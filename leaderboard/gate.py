@@ -76,8 +76,8 @@ def _test(upper: Sample, lower: Sample, margin: float, bounds: Bounds) -> tuple[
     """The p-value for `upper` exceeding `lower` by over `margin`, and the detectable excess."""
     if not 0 <= margin < inf:
         raise InputError(f"the margin is {margin:g}; give a finite number, zero or more")
-    tests = fit([(1, upper), (-1, lower)], bounds=bounds).tests
-    return max(t.p_above(margin) for t in tests), max(t.detectable(margin) for t in tests)
+    excess = fit([(1, upper), (-1, lower)], bounds=bounds)
+    return excess.p_above(margin), excess.detectable(margin)
 
 
 def _skills(new: Sample, old: Sample, bounds: Bounds) -> dict[str, Difference]:

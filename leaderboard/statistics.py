@@ -51,13 +51,11 @@ class Estimate:
     clusters: int
 
     def __str__(self) -> str:
-        return self._written("")
+        digits = self._digits()
+        return f"{self.value:z.{digits}f} [{self.low:z.{digits}f}, {self.high:z.{digits}f}]"
 
-    def _written(self, sign: str) -> str:
-        digits = max(decimals(self.value), decimals(self.high - self.low))
-        # An end that rounds to zero would hide on which side of zero it lies.
-        low, high = (f"{end:.{max(digits, decimals(end))}f}" for end in (self.low, self.high))
-        return f"{self.value:{sign}.{digits}f} [{low}, {high}]"
+    def _digits(self) -> int:
+        return max(decimals(self.value), decimals((self.high - self.low) / 10))
 
 
 @dataclass(frozen=True)
@@ -77,7 +75,10 @@ class Difference(Estimate):
         return "better" if self.value > 0 else "worse"
 
     def __str__(self) -> str:
-        return self._written("+")
+        digits = self._digits()
+        # An end that rounded to zero would hide on which side of zero it lies.
+        low, high = (f"{end:z.{max(digits, decimals(end))}f}" for end in (self.low, self.high))
+        return f"{self.value:+z.{digits}f} [{low}, {high}]"
 
 
 @dataclass(frozen=True)
@@ -104,6 +105,14 @@ class Fit:
             helped=int((self.values > 0).sum()),
             hurt=int((self.values < 0).sum()),
         )
+
+    def p_above(self, margin: float) -> float:
+        """One-sided, for a mean above `margin`."""
+        return max(test.p_above(margin) for test in self.tests)
+
+    def detectable(self, margin: float) -> float:
+        """The smallest mean at which `p_above(margin)` is significant with 80% power."""
+        return max(test.detectable(margin) for test in self.tests)
 
 
 def estimate(sample: Sample, *, bounds: Bounds = POINTS) -> Estimate:
@@ -151,8 +160,8 @@ def cohens_kappa(a: Sequence[Hashable], b: Sequence[Hashable]) -> float | None:
 
 
 def decimals(number: float) -> int:
-    """One, or as many as it takes (up to six) for a small number not to read as zero."""
-    return min(-floor(log10(abs(number))), 6) if 1e-9 < abs(number) < 0.05 else 1
+    """One, or as many as it takes for a small number not to read as zero."""
+    return -floor(log10(abs(number))) if 1e-9 <= abs(number) < 0.05 else 1
 
 
 def fit(terms: Sequence[tuple[float, Sample]], *, bounds: Bounds) -> Fit:
@@ -178,8 +187,7 @@ def fit(terms: Sequence[tuple[float, Sample]], *, bounds: Bounds) -> Fit:
     count = int(clusters.max()) + 1
     if bounds is None:
         scale = float(abs(values).max() or table.std() or 1.0) if count > 1 else inf
-        errors = (_error(each, scale) for each in spreads)
-        students = (Student(mean, e, each.freedom) for e, each in zip(errors, spreads, strict=True))
+        students = (Student(mean, _error(each, scale), each.freedom) for each in spreads)
         return Fit(tuple(students), values, count)
     width = bounds[1] - bounds[0]
     centre = float(factors.sum()) * sum(bounds) / 2
