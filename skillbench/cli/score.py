@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from typer import Argument
 
 from skillbench.tasks.errors import InputError
-from skillbench.tasks.jsonl import at_line, read_rows
+from skillbench.tasks.jsonl import map_rows, text_field
 
 
 def score(
@@ -19,12 +19,7 @@ def score(
 
     Prints the same rows plus correct (the metric acc), correct_lenient, boxed and extracted.
     """
-    scored = []
-    for number, row in read_rows(file):
-        with at_line(file, number):
-            scored.append(row | _scores(row))
-    if not scored:
-        raise InputError(f"{file} has no rows; write one JSON object on each line")
+    scored = map_rows(file, lambda row: row | _scores(row))
     for row in scored:
         print(json.dumps(row))
     print(f"{sum(row['correct'] for row in scored)} of {len(scored)} correct", file=sys.stderr)
@@ -33,7 +28,12 @@ def score(
 def _scores(row: dict[str, Any]) -> dict[str, Any]:
     from skillbench.tasks import scoring
 
-    response, answer, kind = (_text(row, field) for field in ("response", "answer", "kind"))
+    if row.get("answer") is not None:
+        row = row | {"answer": _written(row["answer"])}
+    response, answer, kind = (
+        text_field(row, field, "response, answer and kind")
+        for field in ("response", "answer", "kind")
+    )
     operands = row.get("operands")
     if operands is not None and not isinstance(operands, list):
         raise InputError("operands is not a list; give the two numbers that are compared")
@@ -46,14 +46,6 @@ def _scores(row: dict[str, Any]) -> dict[str, Any]:
         "boxed": result.boxed,
         "extracted": result.extracted,
     }
-
-
-def _text(row: dict[str, Any], field: str) -> str:
-    if row.get(field) is None:
-        raise InputError(f"there is no {field}; each row needs response, answer and kind")
-    if field != "answer" and not isinstance(row[field], str):
-        raise InputError(f"the {field} is not text; write it as a JSON string")
-    return _written(row[field])
 
 
 def _written(value: object) -> str:

@@ -1,0 +1,91 @@
+"""`skillbench judge`."""
+
+import json
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+from typer import Argument, Option
+
+from skillbench.tasks.code.pairs import Approach, Pair, find_pair
+from skillbench.tasks.errors import InputError, unknown
+from skillbench.tasks.jsonl import map_rows, text_field
+
+JUDGES = ("structural", "llm")
+
+BaseUrl = Annotated[
+    str | None,
+    Option(
+        metavar="URL", help="An OpenAI-compatible server.  [default: OPENAI_BASE_URL, or OpenAI]"
+    ),
+]
+Workers = Annotated[int, Option(min=1, max=256, help="The most calls to the server at once.")]
+
+
+class _Case(NamedTuple):
+    row: dict[str, Any]
+    pair: Pair
+    problem: str
+    code: str
+    state: str
+
+
+def judge(
+    file: Annotated[Path, Argument(help="JSON Lines with code (fenced or bare) and pair.")],
+    judge: Annotated[
+        str, Option(help="structural reads the syntax tree. llm asks a language model.")
+    ] = "structural",
+    model: Annotated[
+        str | None, Option(help="The llm judge's model.  [default: gpt-4o-mini]")
+    ] = None,
+    base_url: BaseUrl = None,
+    workers: Workers = 8,
+) -> None:
+    """Say which approach of its pair each piece of code takes. No code is run.
+
+    Prints the same rows plus approach (a, b or neither) and code_state (ok, missing, cut_off or
+    unparsable). The llm judge also reads a row's problem, if it has one.
+    """
+    if judge not in JUDGES:
+        raise unknown("judge", judge, JUDGES)
+    if judge != "llm" and (model or base_url):
+        raise InputError("--model and --base-url are for the llm judge; add --judge llm")
+    cases = map_rows(file, _case)
+    whole = [case for case in cases if case.state == "ok"]
+    verdicts = iter(_by_llm(whole, model, base_url, workers) if judge == "llm" else _by_tree(whole))
+    counts = Counter(dict.fromkeys(("a", "b", "neither"), 0))
+    for case in cases:
+        approach = next(verdicts) if case.state == "ok" else "neither"
+        counts[approach if case.state == "ok" else case.state.replace("_", " ")] += 1
+        print(json.dumps(case.row | {"approach": approach, "code_state": case.state}))
+    print(", ".join(f"{name}: {count}" for name, count in counts.items()), file=sys.stderr)
+
+
+def _case(row: dict[str, Any]) -> _Case:
+    from skillbench.tasks.code.responses import find_code
+
+    response, pair = (text_field(row, field, "code and pair") for field in ("code", "pair"))
+    code = find_code(response)
+    problem = str(row.get("problem") or "")
+    return _Case(row, find_pair(pair.strip()), problem, code.text, code.state)
+
+
+def _by_tree(cases: Sequence[_Case]) -> list[Approach]:
+    from skillbench.tasks.code.judge import approach
+
+    return [approach(case.code, case.pair.name) for case in cases]
+
+
+def _by_llm(
+    cases: Sequence[_Case], model: str | None, base_url: str | None, workers: int
+) -> list[Approach]:
+    """It is asked about each side. Yes to both is as undecided as no to both."""
+    from skillbench.tasks.code.llm_judge import LlmJudge
+
+    answers = LlmJudge(model or LlmJudge.model, base_url, workers=workers).matches(
+        [(case.problem, side, case.code) for case in cases for side in (case.pair.a, case.pair.b)]
+    )
+    both = zip(answers[::2], answers[1::2], strict=True)
+    return ["neither" if a == b else "a" if a else "b" for a, b in both]

@@ -1,0 +1,1 @@
+"""New training data through a language model: propose, deduplicate, solve, verify, top up."""
