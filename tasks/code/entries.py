@@ -2,6 +2,7 @@
 
 import ast
 import re
+import threading
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,7 +10,9 @@ from dataclasses import dataclass
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Definition = Function | ast.ClassDef
 
-_SCAFFOLDING = re.compile(r"main$|(run_?)?tests?(_|\d|$|[A-Z])|Test|__")
+SCAFFOLDING = re.compile(r"main$|(run_?)?tests?(_|\d|$|[A-Z])|Test")
+
+_PARSING = threading.Lock()  # `catch_warnings` is not thread-safe
 
 
 @dataclass(frozen=True)
@@ -22,7 +25,7 @@ class Entry:
 def parse(code: str) -> list[ast.stmt] | None:
     """The top-level statements, or None for anything that Python cannot read."""
     try:
-        with warnings.catch_warnings(action="ignore"):  # a model's "\d" is not the user's problem
+        with _PARSING, warnings.catch_warnings(action="ignore"):  # such as of a model's "\d"
             return ast.parse(code).body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
@@ -34,8 +37,12 @@ def same_name(one: str, other: str) -> bool:
 
 
 def is_scaffolding(definition: Definition) -> bool:
-    """True of a test, a `main` or a dunder method, none of which is a solution."""
-    return bool(_SCAFFOLDING.match(definition.name))
+    """True of a test, a `main()` or a dunder method. A `test_prime(n)` may be the solution."""
+    parameters = [] if isinstance(definition, ast.ClassDef) else definition.args.args
+    takes_input = any(parameter.arg != "self" for parameter in parameters)
+    return definition.name.startswith("__") or (
+        bool(SCAFFOLDING.match(definition.name)) and not takes_input
+    )
 
 
 def mentioned(nodes: Iterable[ast.AST]) -> set[str]:

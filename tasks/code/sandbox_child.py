@@ -41,16 +41,20 @@ def refuse_processes(event: str, _: object) -> None:
         fail("tried to start a process or thread")
 
 
+def lower(limit: int, value: int, grace: int = 0) -> None:
+    """A stricter limit that the machine already sets is left as it is."""
+    _, current = resource.getrlimit(limit)
+    if current == resource.RLIM_INFINITY or current >= value + grace:
+        resource.setrlimit(limit, (value, value + grace))
+
+
 def confine(limits: dict[str, int]) -> None:
-    for limit, soft, hard in (
-        (resource.RLIMIT_CPU, limits["cpu_seconds"], limits["cpu_seconds"] + 1),
-        (resource.RLIMIT_FSIZE, limits["output_bytes"], limits["output_bytes"]),
-        (resource.RLIMIT_NPROC, 0, 0),
-        (resource.RLIMIT_CORE, 0, 0),
-    ):
-        resource.setrlimit(limit, (soft, hard))
+    lower(resource.RLIMIT_CPU, limits["cpu_seconds"], grace=1)
+    lower(resource.RLIMIT_FSIZE, limits["output_bytes"])
+    lower(resource.RLIMIT_NPROC, 0)
+    lower(resource.RLIMIT_CORE, 0)
     if sys.platform == "linux":  # macOS refuses this limit
-        resource.setrlimit(resource.RLIMIT_AS, (limits["memory_bytes"], limits["memory_bytes"]))
+        lower(resource.RLIMIT_AS, limits["memory_bytes"])
     signal.signal(signal.SIGXFSZ, signal.SIG_DFL)  # Python ignores it, and would only raise
     signal.alarm(limits["wall_seconds"] + 1)  # in case the parent is killed first
     sys.addaudithook(refuse_processes)

@@ -1,0 +1,17 @@
+# Written by `python -m skillbench.tasks.code.harness`.
+group: skillset_code_named
+task:
+- skillset_code_graph_named
+- skillset_code_dp_named
+- skillset_code_structures_named
+aggregate_metric_list:
+- metric: match
+  weight_by_size: true
+- metric: opposite
+  weight_by_size: true
+- metric: parsed
+  weight_by_size: true
+- metric: cut_off
+  weight_by_size: true
+metadata:
+  version: 1
