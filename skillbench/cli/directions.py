@@ -3,30 +3,46 @@
 import json
 import shlex
 import sys
+from collections.abc import Iterable
+from pathlib import Path
 from typing import Annotated
 
 import typer
 from typer import Argument, Context, Option
 
 from skillbench.cli import options
-from skillbench.defaults import directions_path
 from skillbench.leaderboard.escaping import printable
 from skillbench.tasks.errors import InputError
 
-app = typer.Typer(help="Inspect and combine direction files.", rich_markup_mode=None)
+app = typer.Typer(help="Inspect, combine and convert direction files.", rich_markup_mode=None)
 
-File = Annotated[str, Argument(help="A direction file, or default: the shipped set.")]
+File = Annotated[
+    str,
+    Argument(help="A direction file, hf://owner/repo/path, or default: the shipped set."),
+]
+MadeFor = Annotated[
+    str | None,
+    Option(help="The model that the directions are for. Only its config is read."),
+]
+Format = Annotated[
+    str | None,
+    Option(
+        help="gguf (llama.cpp, repeng, EasySteer), lm-eval, steering-vectors, caa, "
+        "persona-vectors, aisteer360, or plain arrays: pt, npy, npz, safetensors.  "
+        "[default: by the file]"
+    ),
+]
 
 
 @app.command()
-def show(file: File = "default", as_json: options.Json = False) -> None:
+def show(file: File = "default", model: MadeFor = None, as_json: options.Json = False) -> None:
     """Print how a file was made, and its directions."""
     from tabulate import tabulate
 
     from skillbench.blocks import format_layers
-    from skillbench.directions import DirectionSet
+    from skillbench.exchange import open_directions
 
-    directions = DirectionSet.load(directions_path(file))
+    directions = open_directions(file, model)
     header = directions.metadata.model_dump(exclude_none=True)
     header |= {"shape": [directions.depth, directions.width], "sha256": directions.sha256}
     rows = [
@@ -60,11 +76,13 @@ def combine(
     ],
     output: options.Output,
     name: Annotated[str, Option(help="The name of an expression that has none.")] = "combined",
+    model: MadeFor = None,
 ) -> None:
     """Write the file's directions plus weighted sums of them."""
     from skillbench.directions import DirectionSet
+    from skillbench.exchange import open_directions
 
-    directions = DirectionSet.load(directions_path(file))
+    directions = open_directions(file, model)
     metadata = directions.metadata
     history = filter(None, [metadata.command, shlex.join(["skillbench", *context.obj])])
     for argument in expressions:
@@ -79,3 +97,99 @@ def combine(
     metadata = metadata.model_copy(update={"command": " && ".join(history)})
     DirectionSet(directions, metadata).save(output)
     print(f"Wrote {len(directions)} directions to {output}", file=sys.stderr)
+
+
+@app.command("import")
+def import_(
+    context: Context,
+    files: Annotated[
+        list[str],
+        Argument(
+            metavar="[NAME=]FILE...",
+            help="Other tools' files or Hub addresses. Files of one name are joined by block.",
+        ),
+    ],
+    output: options.Output,
+    model: MadeFor = None,
+    revision: options.Revision = "main",
+    depth: Annotated[
+        int | None, Option(min=1, help="The model's number of blocks, in place of --model.")
+    ] = None,
+    format: Format = None,
+    layers: Annotated[
+        str | None,
+        Option(help="The blocks to steer, which a lone vector needs.  [default: the file's]"),
+    ] = None,
+    name: Annotated[
+        str | None, Option(help="The direction's name, such as the skill that it is for.")
+    ] = None,
+) -> None:
+    """Write other tools' vectors as a direction file that steers as those tools do."""
+    from skillbench.directions import DirectionSet
+    from skillbench.exchange.importing import Given, import_files
+    from skillbench.exchange.outline import outline_of
+    from skillbench.exchange.sources import locate
+
+    if name is not None and not name.isidentifier():
+        raise InputError(f"{name!r} is not a name; use letters, digits and underscores")
+    located = [(label or name, locate(file)) for label, file in map(_split_name, files)]
+    _keep_inputs(output, (path for _, path in located))
+    outline = None if model is None else outline_of(model, revision)
+    directions = import_files(located, Given(outline, format, depth, layers))
+    command = shlex.join(["skillbench", *context.obj])
+    metadata = directions.metadata.model_copy(update={"command": command})
+    DirectionSet(directions, metadata).save(output)
+    for label, direction in directions.items():
+        print(printable(f"Wrote {label} to {output}: {direction.recommended}"), file=sys.stderr)
+
+
+@app.command()
+def export(
+    file: File,
+    output: Annotated[
+        Path, Option("--output", "-o", help="The file to write, or a folder for caa.")
+    ],
+    format: Format = None,
+    select: Annotated[
+        str | None,
+        Option(help="A direction's name, or an expression such as 'a - b'.  [default: all]"),
+    ] = None,
+    model: MadeFor = None,
+    alpha: options.Alpha = None,
+    scale: options.Scale = None,
+    layers: options.Layers = None,
+    positions: options.Positions = None,
+) -> None:
+    """Write a file that steers in another tool, at strength 1, as these settings do here.
+
+    A steering option that is left out takes the file's recommendation.
+    """
+    from skillbench.exchange import export_directions, open_directions
+
+    directions = open_directions(file, model, layers=layers)
+    _keep_inputs(output, [Path(file).expanduser()])
+    written = export_directions(
+        directions,
+        output,
+        format,
+        select=select,
+        model=model,
+        alpha=alpha,
+        scale=scale,
+        layers=layers,
+        positions=positions,
+    )
+    for path in written:
+        print(f"Wrote {path}", file=sys.stderr)
+
+
+def _split_name(argument: str) -> tuple[str | None, str]:
+    """A path that exists stays whole, even one such as `layer=3/vector.pt`."""
+    label, sign, file = argument.partition("=")
+    named = sign and label.isidentifier() and not Path(argument).exists()
+    return (label, file) if named else (None, argument)
+
+
+def _keep_inputs(output: Path, inputs: Iterable[Path]) -> None:
+    if output.expanduser().resolve() in {path.resolve() for path in inputs}:
+        raise InputError(f"{output} is also the input, which would be lost; name another output")

@@ -11,14 +11,20 @@ from typing import Annotated
 from typer import Argument, Option
 
 from skillbench.cli import options
-from skillbench.defaults import DEFAULT_MODEL, directions_path
+from skillbench.defaults import DEFAULT_MODEL
 from skillbench.leaderboard.escaping import printable
+from skillbench.tasks.errors import InputError
 from skillbench.tasks.protocols import find_protocol
 
 
 def try_prompt(
     prompt: Annotated[str, Argument(help="The user's message.")],
-    select: Annotated[str, Option(help="A direction's name, or an expression such as 'a - b'.")],
+    select: Annotated[
+        str | None,
+        Option(
+            help="A direction's name, or an expression such as 'a - b'.  [default: the only one]"
+        ),
+    ] = None,
     model: options.Model = DEFAULT_MODEL,
     directions: options.Directions = "default",
     alpha: options.Alpha = None,
@@ -39,8 +45,8 @@ def try_prompt(
 
     A steering option that is left out takes the file's recommendation.
     """
-    from skillbench.directions import DirectionSet
     from skillbench.engine import open_engine
+    from skillbench.exchange import open_directions
     from skillbench.models import ModelSpec
     from skillbench.prompting import protocol_request
     from skillbench.selection import Selector
@@ -49,7 +55,14 @@ def try_prompt(
     rules = find_protocol(protocol)
     rules = replace(rules, max_new_tokens=max_new_tokens or rules.max_new_tokens)
     settings = Settings.parse(alpha=alpha, scale=scale, layers=layers, positions=positions)
-    selector = Selector(DirectionSet.load(directions_path(directions, model)), select, settings)
+    opened = open_directions(directions, model, revision=revision, layers=layers)
+    if select is None:
+        select, *others = opened
+        if others:
+            raise InputError(
+                f"there are {len(opened)} directions; choose one, such as --select {select}"
+            )
+    selector = Selector(opened, select, settings)
     arms = (None, selector.steering({}))
     engine = open_engine(ModelSpec(model, revision, dtype, device, device_map))
     selector.check(engine.model)

@@ -2,12 +2,33 @@
 
 import os
 
-from skillbench.defaults import DEFAULT_MODEL, directions_path
+from torch import nn
+
+from skillbench.blocks import Layers
+from skillbench.defaults import DEFAULT_MODEL
 from skillbench.directions import DirectionSet
+from skillbench.exchange.importing import Given, import_files
+from skillbench.exchange.outline import outline_of
+from skillbench.exchange.sources import is_skillbench_file, locate
 
 
 def open_directions(
-    source: str | os.PathLike[str], model: str = DEFAULT_MODEL, *, revision: str = "main"
+    source: str | os.PathLike[str],
+    model: str | nn.Module | None = DEFAULT_MODEL,
+    *,
+    revision: str = "main",
+    layers: Layers | None = None,
+    format: str | None = None,
+    depth: int | None = None,
 ) -> DirectionSet:
-    """The set that `source` names."""
-    return DirectionSet.load(directions_path(os.fspath(source), model))
+    """The set in `default`, a file of SkillBench or another tool, or `hf://owner/repo[@rev]/path`.
+
+    The other arguments supply what another tool's file leaves out. `model` (a name at `revision`,
+    or a loaded model) or else `depth` gives the number of blocks; no weights are read. `layers`
+    says where a lone vector belongs, and `format` overrides what the file looks like.
+    """
+    path = locate(source, str(getattr(model, "name_or_path", model or DEFAULT_MODEL)))
+    if is_skillbench_file(path):
+        return DirectionSet.load(path)
+    outline = None if model is None else outline_of(model, revision)
+    return import_files([(None, path)], Given(outline, format, depth, layers))

@@ -1,0 +1,122 @@
+"""From what each tool's file holds to vectors by block. Lengths are kept as they are stored."""
+
+import re
+import reprlib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from skillbench.defaults import UNNAMED
+from skillbench.tasks.errors import InputError
+
+Stored = dict[int, Tensor] | Tensor
+"""Vectors by block, a row for every block, or one vector that does not say where it belongs."""
+
+CAA_FILE = re.compile(r"vec_layer_(\d{1,9})_.*")
+_NUMBER = re.compile(r"(-?\d{1,18})")
+_HOOKPOINT = re.compile(r"(?:(?:model|decoder|language_model)\.)*(?:layers|h|blocks)\.(\d{1,18})")
+
+
+def is_numbered(content: Any) -> bool:
+    return isinstance(content, dict) and all(_NUMBER.fullmatch(str(key)) for key in content)
+
+
+def control_vector(content: Any, _path: Path) -> dict[str, Stored]:
+    if _table(content).get("num_heads") is not None:
+        raise _unsupported("it steers single heads (num_heads)")
+    return _by_block(_table(content.get("directions")).items())
+
+
+def lm_eval(content: Any, _path: Path) -> dict[str, Stored]:
+    hooks = _table(content).items()
+    return _by_block(((point, _added(point, _table(hook))) for point, hook in hooks), _HOOKPOINT)
+
+
+def steering_vectors(content: Any, _path: Path) -> dict[str, Stored]:
+    """`layer_activations`, alone or among the other fields of a `SteeringVector`."""
+    if (layer_type := _table(content).get("layer_type", "decoder_block")) != "decoder_block":
+        raise _unsupported(f"its layer_type is {reprlib.repr(layer_type)}")
+    return _by_block(_table(content.get("layer_activations", content)).items())
+
+
+def caa(content: Any, path: Path) -> dict[str, Stored]:
+    named = CAA_FILE.fullmatch(path.name)
+    return _by_block([(named[1], content)]) if named else {UNNAMED: _vector(content, "it")}
+
+
+def persona_vectors(content: Any, _path: Path) -> dict[str, Stored]:
+    """Row 0 belongs to the embedding, which is not a block."""
+    if (rows := _numbers(content, "it")).ndim != 2:
+        raise InputError(f"its shape {list(rows.shape)} is not [blocks + 1, width]; check --format")
+    return {UNNAMED: rows[1:]}
+
+
+def plain(content: Any, _path: Path) -> dict[str, Stored]:
+    """One array, or arrays by name. NumPy calls an array that has no name `arr_0`."""
+    if is_numbered(content):
+        return _by_block(content.items())
+    arrays = content if isinstance(content, dict) else {UNNAMED: content}
+    if list(arrays) == ["arr_0"]:
+        arrays = {UNNAMED: arrays["arr_0"]}
+    return {str(name): _numbers(array, reprlib.repr(name)) for name, array in arrays.items()}
+
+
+def _added(point: object, hook: dict[Any, Any]) -> Tensor:
+    """What one of lm-eval's hooks adds."""
+    where = reprlib.repr(point)
+    if (action := hook.get("action", "add")) != "add":
+        raise _unsupported(f"the action at {where} is {reprlib.repr(action)}")
+    if hook.get("head_index") is not None:
+        raise _unsupported(f"{where} steers a single head (head_index)")
+    if hook.get("bias") is not None:
+        raise _unsupported(f"{where} has a bias")
+    coefficient = _numbers(hook.get("steering_coefficient", 1), f"the coefficient at {where}")
+    if coefficient.numel() != 1:
+        raise InputError(f"the coefficient at {where} is not one number; write the file again")
+    return _vector(hook.get("steering_vector"), f"the steering_vector at {where}") * coefficient
+
+
+def _by_block(
+    entries: Iterable[tuple[Any, Any]], key_pattern: re.Pattern[str] = _NUMBER
+) -> dict[str, Stored]:
+    vectors: dict[int, Tensor] = {}
+    for key, value in entries:
+        if not (match := key_pattern.fullmatch(str(key))):
+            raise _unsupported(f"{reprlib.repr(key)} does not name a block")
+        if (block := int(match[1])) in vectors:
+            raise InputError(f"it has two vectors for block {block}; keep one")
+        vectors[block] = _vector(value, f"block {block}")
+    return {UNNAMED: vectors}
+
+
+def _vector(value: Any, where: str) -> Tensor:
+    if (vector := _numbers(value, where)).ndim != 1:
+        raise _unsupported(f"{where} has shape {list(vector.shape)}, as for positions or heads")
+    return vector
+
+
+def _numbers(value: Any, where: str) -> Tensor:
+    """In float32, less any leading dimensions of size 1, which are there for broadcasting."""
+    try:
+        tensor = value if isinstance(value, Tensor) else torch.tensor(value)
+    except (TypeError, ValueError, RuntimeError, OverflowError):
+        tensor = torch.empty(0)
+    dense = tensor.layout == torch.strided and not (tensor.is_meta or tensor.is_quantized)
+    if not dense or not tensor.numel() or tensor.is_complex() or tensor.dtype == torch.bool:
+        raise InputError(f"{where} is not an array of real numbers; check the file and --format")
+    while tensor.ndim > 1 and len(tensor) == 1:
+        tensor = tensor[0]
+    return tensor.detach().float()
+
+
+def _table(content: Any) -> dict[Any, Any]:
+    if not isinstance(content, dict):
+        raise InputError("it has no table of vectors by block; check the file and --format")
+    return content
+
+
+def _unsupported(cause: str) -> InputError:
+    return InputError(f"{cause}; give a file that adds one vector to the output of whole blocks")
