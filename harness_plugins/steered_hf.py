@@ -1,14 +1,14 @@
 """`steered_hf`: lm-eval's `hf` loads and tokenises, and SkillBench's engine runs the requests."""
 
-import hashlib
 import inspect
 import logging
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import nullcontext
-from dataclasses import astuple, replace
+from dataclasses import replace
 from importlib.metadata import version
 from itertools import islice
+from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import torch
@@ -16,21 +16,23 @@ from lm_eval import utils
 from lm_eval.api.instance import Instance
 from lm_eval.models.huggingface import HFLM
 from lm_eval.models.utils import normalize_gen_kwargs, postprocess_generated_text
+from sqlitedict import SqliteDict
 
-from skillbench.defaults import DEFAULT_MODEL, directions_path
+from skillbench.cache import Cache
+from skillbench.defaults import DEFAULT_MODEL
 from skillbench.directions import DirectionSet
 from skillbench.engine import Continuation, Engine, Request, Response, open_engine
 from skillbench.engine.engine import in_order
+from skillbench.exchange import open_directions
 from skillbench.harness_plugins.arguments import (
     batch_limit,
     catching_misspellings,
     remote_spec,
     sampling,
 )
-from skillbench.harness_plugins.cache import RequestCache
 from skillbench.harness_plugins.registration import PREFIX
 from skillbench.models import choose_device, choose_dtype, commit_of, loading
-from skillbench.prompting import protocol_request, with_open_thinking
+from skillbench.prompting import prompt_format, protocol_request, thinking_mode, with_open_thinking
 from skillbench.selection import Selector
 from skillbench.settings import Settings
 from skillbench.steering import Steering
@@ -39,7 +41,15 @@ from skillbench.tasks.protocols import PROTOCOLS
 
 logger = logging.getLogger(f"lm_eval.{__name__}")  # under lm-eval's handlers and level
 
-Q = TypeVar("Q")
+R = TypeVar("R")
+
+
+class _NeverHits(SqliteDict):  # type: ignore[misc]
+    def __contains__(self, key: object) -> bool:
+        return False
+
+    def __setitem__(self, key: object, value: object) -> None:
+        pass
 
 
 class Templated(str):
@@ -107,8 +117,8 @@ class SteeredHF(HFLM):  # type: ignore[misc]
         self.engine = remote or Engine(
             self.model, self.tokenizer, batch_size=rows, progress=self.rank == 0
         )
-        self._cache: RequestCache | None = None
-        self._thinking: dict[str, bool] = {}
+        self._source: Engine | Cache = self.engine
+        self._thinking: dict[str, bool | None] = {}
         self._endings: Counter[str] = Counter()
 
     @classmethod
@@ -123,11 +133,11 @@ class SteeredHF(HFLM):  # type: ignore[misc]
         return arguments | {"max_memory": arguments.get("max_memory") or None}  # {} without a GPU
 
     def set_cache_hook(self, cache_hook: Any) -> None:
-        if cache_hook.dbdict is not None:
-            model = (
-                f"{self.engine.fingerprint} {self.mixed_precision_dtype} {version('skillbench')}"
-            )
-            self._cache = RequestCache(cache_hook.dbdict, model)
+        """lm-eval's key leaves out the model and the steering, so only its file is used."""
+        if (table := cache_hook.dbdict) is not None:
+            table.__class__ = _NeverHits  # its wrapper holds this very object
+            salt = self.mixed_precision_dtype
+            self._source = Cache(self.engine, Path(table.filename), salt=salt)
 
     def apply_chat_template(
         self, chat_history: list[dict[str, str]], add_generation_prompt: bool = True
@@ -138,12 +148,7 @@ class SteeredHF(HFLM):  # type: ignore[misc]
 
     def generate_until(self, requests: list[Instance], disable_tqdm: bool = False) -> list[str]:
         asked = [self._request(instance) for instance in requests]
-        responses = [
-            Response(text, tuple(tokens), ending)
-            for text, tokens, ending in self._run(
-                asked, lambda rest: ((i, astuple(r)) for i, r in self.engine.stream_responses(rest))
-            )
-        ]
+        responses = self._run(self._source.stream_responses(asked))
         endings = Counter(response.ending for response in responses)
         self._endings.update(endings)
         logger.info(
@@ -183,7 +188,6 @@ class SteeredHF(HFLM):  # type: ignore[misc]
 
     def get_model_info(self) -> dict[str, Any]:
         """What lands in the results' `config`. Unlike `hf`, it asks the Hub nothing."""
-        template = self.tokenizer.chat_template and self.tokenizer.get_chat_template()
         return {
             "model_name": self._name,
             "model_num_parameters": self.model.num_parameters(),
@@ -193,8 +197,7 @@ class SteeredHF(HFLM):  # type: ignore[misc]
             "model_sha": commit_of(self._name, self.revision) or "",
             "skillbench_version": version("skillbench"),
             "steering": self.selector and self.selector.describe(),
-            "skillset_chat_template_sha": template
-            and hashlib.sha256(template.encode()).hexdigest(),
+            "skillset_prompt_format": prompt_format(self.tokenizer),
             "skillset_thinking": self._thinking,
             "endings": dict(self._endings) if self.world_size == 1 else None,
             "engine_path": "plain" if self.engine.obstacle else "fast",
@@ -209,8 +212,9 @@ class SteeredHF(HFLM):  # type: ignore[misc]
         budget, until = generation["max_gen_toks"], generation["until"]
         if _is_skillset(instance):
             protocol = PROTOCOLS[instance.doc["protocol"]]
-            template = {"enable_thinking": protocol.thinking} | self.chat_template_args
-            self._thinking[protocol.name] = template["enable_thinking"]
+            template = self.chat_template_args
+            thinks = template.get("enable_thinking", protocol.thinking)
+            self._thinking[protocol.name] = thinking_mode(self.tokenizer, thinks)
             chat = context.messages if isinstance(context, Templated) else context
             request = protocol_request(self.tokenizer, chat, protocol, **template)
             if self._max_length:
@@ -257,17 +261,12 @@ class SteeredHF(HFLM):  # type: ignore[misc]
         return Continuation(tuple(prompt), tuple(tokens), self._steering(instance))
 
     def _score(self, continuations: list[Continuation]) -> list[tuple[float, bool]]:
-        results = self._run(continuations, self.engine.stream_likelihoods)
-        return [(logprob, greedy) for logprob, greedy in results]
+        return list(self._run(self._source.stream_likelihoods(continuations)))
 
-    def _run(
-        self, requests: list[Q], stream: Callable[[list[Q]], Iterable[tuple[int, Any]]]
-    ) -> Sequence[Any]:
+    def _run(self, stream: Iterable[tuple[int, R]]) -> list[R]:
         precision = self.mixed_precision_dtype
         with torch.autocast(self.device.type, precision) if precision else nullcontext():
-            return (
-                self._cache.through(requests, stream) if self._cache else in_order(stream(requests))
-            )
+            return in_order(stream)
 
 
 def _selector(
@@ -277,7 +276,7 @@ def _selector(
         return Selector(directions, select, settings)
     if str(directions).lower() == "none":
         return None
-    return Selector(DirectionSet.load(directions_path(str(directions), model)), select, settings)
+    return Selector(open_directions(str(directions), model), select, settings)
 
 
 def _is_skillset(instance: Instance) -> bool:

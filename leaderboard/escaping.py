@@ -29,7 +29,7 @@ def markdown(text: str) -> str:
 
 
 def latex(text: str) -> str:
-    return one_line(text).translate(_LATEX)
+    return one_line(text).translate(_LATEX).replace("$\\Gamma$\u0303", r"$\tilde\Gamma$")
 
 
 def spreadsheet(text: str) -> str:

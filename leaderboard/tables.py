@@ -40,7 +40,9 @@ class Report:
 
 
 def shown(cell: Cell) -> str:
-    return "" if cell is None else f"{cell:.3g}" if isinstance(cell, float) else str(cell)
+    if isinstance(cell, float):
+        return f"{cell:.3g}" if abs(cell) < 100 else f"{cell:.0f}"
+    return "" if cell is None else str(cell)
 
 
 def _grid(table: Table, style: str, escape: Callable[[str], str]) -> str:
@@ -59,7 +61,7 @@ def _document(
     report: Report, style: str, escape: Callable[[str], str], title: str, subtitle: str
 ) -> str:
     blocks = [title.format(escape(report.title))]
-    for table in report.tables:
+    for table in (table for table in report.tables if table.rows):
         blocks += [subtitle.format(escape(table.title)), _grid(table, style, escape)]
         blocks.append(escape(table.note))
     return "\n\n".join(filter(None, [*blocks, *map(escape, report.verdicts)])) + "\n"

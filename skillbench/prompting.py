@@ -1,9 +1,10 @@
 """From text to a request under a protocol, and from its response to the text that is scored."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from skillbench.engine import Request, Response
+from skillbench.engine import Continuation, Request, Response
 from skillbench.steering import Steering
 from skillbench.tasks.protocols import Protocol
 
@@ -32,6 +33,37 @@ def protocol_request(
     template = {"enable_thinking": protocol.thinking} | template_arguments
     prompt = chat_tokens(tokenizer, chat, **template)
     return Request(prompt, steering, protocol.max_new_tokens, stop_loops=True)
+
+
+def answer_continuation(
+    tokenizer: Any, chat: Chat, lead: str, answer: str, steering: Steering | None = None
+) -> Continuation:
+    """The `answer` of a response that opens with `lead`, and does not think first.
+
+    The two are tokenised together, as the model would write them.
+    """
+    whole, start = (tokenizer.encode(t, add_special_tokens=False) for t in (lead + answer, lead))
+    given = shared_length([whole, start])
+    prompt = chat_tokens(tokenizer, chat, enable_thinking=False)
+    return Continuation((*prompt, *whole[:given]), tuple(whole[given:]), steering)
+
+
+def shared_length(texts: Sequence[Sequence[int]]) -> int:
+    """How many tokens they all open with."""
+    differing = (at for at, column in enumerate(zip(*texts, strict=False)) if len(set(column)) > 1)
+    return next(differing, min(map(len, texts)))
+
+
+def prompt_format(tokenizer: Any) -> str:
+    if not tokenizer.chat_template:
+        return "plain"
+    return f"chat {hashlib.sha256(tokenizer.get_chat_template().encode()).hexdigest()[:16]}"
+
+
+def thinking_mode(tokenizer: Any, wanted: bool) -> bool | None:
+    """`None` for a model whose template has no such switch."""
+    switch = tokenizer.chat_template and "enable_thinking" in tokenizer.get_chat_template()
+    return wanted if switch else None
 
 
 def with_open_thinking(tokenizer: Any, request: Request, response: Response) -> str:

@@ -50,13 +50,14 @@ class Selector:
 
     def describe(self) -> dict[str, Any]:
         """What a run records: the file's hash, and the settings that each direction resolved to."""
+        given = self.settings.model_dump(exclude_none=True)
+        source = {"directions_sha256": self.directions.sha256, "select": self.select}
+        return source | {"given": given} | self.settings_used()
+
+    def settings_used(self) -> dict[str, Any]:
         used = {name: settings.model_dump() for name, settings in self._chosen.items()}
         shared = len(set(self._chosen.values())) == 1
-        return {
-            "directions_sha256": self.directions.sha256,
-            "select": self.select,
-            **(next(iter(used.values())) if shared else {"per_direction": used}),
-        }
+        return next(iter(used.values())) if shared else {"per_direction": used}
 
     def _direction(self, name: Any, parts: Any) -> Direction:
         if self.select not in PER_ITEM:
@@ -66,13 +67,12 @@ class Selector:
                 f"select={self.select} needs items that name a skill, and these do not; "
                 f"select a direction or an expression, such as select={next(iter(self.directions))}"
             )
-        if self.select == "composed" and not parts:
+        composed = "composed" in (self.select, name)
+        if composed and not parts:
             raise InputError(f"{name} has no parts to compose; use select=own or composite skills")
-        needed = parts if self.select == "composed" else [name]
+        needed = parts if composed else [name]
         if missing := [part for part in needed if part not in self.directions]:
             raise InputError(
                 f"the file has no direction for {', '.join(missing)}; extract it or drop the skill"
             )
-        return (
-            self.directions.compose(parts) if self.select == "composed" else self.directions[name]
-        )
+        return self.directions.compose(parts) if composed else self.directions[name]

@@ -1,5 +1,8 @@
 """Tiny random models, with a byte-level tokenizer and a chat template that can think."""
 
+import json
+from uuid import uuid4
+
 import pytest
 
 DEPTH, WIDTH, VOCABULARY = 4, 32, 264
@@ -149,3 +152,25 @@ def reference():
         return tuple(output[0, prompt.shape[1] :].tolist())
 
     return generate
+
+
+@pytest.fixture(autouse=True)
+def private_cache(tmp_path_factory, monkeypatch):
+    """No test reads or fills the user's cache, or another test's."""
+    monkeypatch.setenv("SKILLBENCH_CACHE", str(tmp_path_factory.getbasetemp() / uuid4().hex))
+
+
+@pytest.fixture
+def transfer_data(tmp_path, monkeypatch):
+    """Small stand-ins for GSM8K and MATH-500, laid out as `SKILLBENCH_DATA` expects."""
+    gsm8k = [
+        {"question": f"What is {n} thousand?", "answer": f"It is <<{n}*1000>>so.\n#### {n},000"}
+        for n in range(1, 9)
+    ]
+    math500 = [{"problem": f"Halve {n}.", "solution": "", "answer": f"{n}/2"} for n in (1, 3, 5)]
+    files = {"gsm8k/train": gsm8k[:5], "gsm8k/test": gsm8k[5:], "math500/test": math500}
+    for name, rows in files.items():
+        (path := tmp_path / f"data/{name}.jsonl").parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    monkeypatch.setenv("SKILLBENCH_DATA", str(tmp_path / "data"))
+    return tmp_path / "data"

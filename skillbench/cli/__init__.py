@@ -6,7 +6,20 @@ from collections.abc import Sequence
 
 import typer
 
-from skillbench.cli import data, directions, extract, score, try_prompt
+from skillbench.cli import (
+    concepts,
+    data,
+    directions,
+    extract,
+    judge,
+    math_studies,
+    report,
+    score,
+    synthesize,
+    train,
+    try_prompt,
+)
+from skillbench.cli.studies import study
 from skillbench.tasks.errors import InputError
 
 app = typer.Typer(
@@ -18,9 +31,19 @@ app = typer.Typer(
 )
 app.command()(data.data)
 app.command()(score.score)
+app.command()(judge.judge)
 app.command()(extract.extract)
+app.command()(train.train)
+app.command()(synthesize.synthesize)
 app.command("try")(try_prompt.try_prompt)
 app.add_typer(directions.app, name="directions")
+
+run = typer.Typer(help="Run a study, with its controls and intervals.", rich_markup_mode=None)
+for command in math_studies.COMMANDS:
+    run.command()(study(command))
+run.command()(concepts.concepts)
+app.add_typer(run, name="run")
+app.command()(report.report)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

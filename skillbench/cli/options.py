@@ -48,12 +48,16 @@ Layers = Annotated[
 Positions = Annotated[str | None, Option(help="response: from the last prompt token on; or all.")]
 
 
+def split(names: str) -> list[str]:
+    return [name.strip() for name in names.split(",") if name.strip()]
+
+
 def listed(skills: str | None) -> list[str]:
     """The skills that `--skills` names."""
     from skillbench.tasks.math import skill_names
 
     if skills is None:
         return skill_names()
-    if not (names := skills.replace(",", " ").split()):
+    if not (names := split(skills)):
         raise InputError("--skills is empty; name at least one skill")
     return skill_names(names)

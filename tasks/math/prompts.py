@@ -13,9 +13,11 @@ from skillbench.tasks.scoring import Kind
 
 PROMPTS = ("base", "txt_c", "txt_cot")
 EXTRACTION_TEMPLATE = "{instruction}\nQuestion: {question}\nAnswer: {answer}"
+LEAD = "The answer is \\boxed{"
+"""What a response is asked to put before its answer."""
 
 # Small models return an empty box if shown one, and copy any sample value. A letter avoids both.
-_BOX = '"The answer is \\boxed{N}", where N is '
+_BOX = f'"{LEAD}N}}", where N is '
 _ENDINGS: dict[Kind, str] = {
     "number": _BOX + "the resulting number",
     "list": _BOX + "the resulting list, with commas",
@@ -48,13 +50,19 @@ def prompt(item: Item, style: str = "base") -> str:
         raise InputError(f"{style} is for composite skills, and {item.skill} is atomic")
     steps = "\n".join(f"{number}. {step}" for number, step in enumerate(skill.procedure, start=1))
     example = _example(item.skill, item.id)
-    answer = example.answer.capitalize() if example.kind == "boolean" else example.answer
     working = (example.derivation or "").splitlines()[:-1] if style == "txt_cot" else []
-    solution = "\n".join([*working, f"The answer is \\boxed{{{answer}}}."])
+    solution = "\n".join([*working, f"{LEAD}{boxed_answer(example.answer, example.kind)}}}."])
     return (
         f"{task}\n\nProcedure:\n{steps}\n\nExample: {example.question}\n{solution}\n\n"
         f"Now answer this question: {question}"
     )
+
+
+def boxed_answer(answer: str, kind: Kind) -> str:
+    """The answer as the prompt asks for it."""
+    if kind == "relation":
+        return {"<": "less than", ">": "greater than", "=": "equal to"}[answer]
+    return answer.capitalize() if kind == "boolean" else answer
 
 
 def _task_and_question(item: Item) -> tuple[str, str]:

@@ -28,6 +28,13 @@ class Score:
     extracted: str | None
     """The content of the last closed box. An empty box shows only if no box has anything in it."""
 
+    def metrics(self) -> dict[str, int]:
+        return {
+            "acc": int(self.correct),
+            "acc_lenient": int(self.lenient),
+            "boxed": int(self.boxed),
+        }
+
 
 @dataclass(frozen=True)
 class _Rule:

@@ -1,0 +1,94 @@
+"""`skillbench run STUDY`, for the studies of SkillSet-Math."""
+
+import sys
+from typing import Annotated
+
+from typer import Option
+
+from skillbench.cli import options
+from skillbench.cli.studies import Shared
+from skillbench.tasks.errors import InputError
+
+
+def steerability(shared: Shared) -> None:
+    """Each skill's own direction, against base and three controls."""
+    from skillbench.studies.steerability import plan
+
+    shared.run(plan(shared.choices()))
+
+
+def composition(shared: Shared) -> None:
+    """The mix of a composite's parts, against text prompts."""
+    from skillbench.studies.composition import plan
+
+    shared.run(plan(shared.choices()))
+
+
+def interaction(shared: Shared) -> None:
+    """Pairs of a composite's parts, together and apart."""
+    from skillbench.studies.interaction import plan
+
+    shared.run(plan(shared.choices()))
+
+
+def arithmetic(
+    shared: Shared,
+    expression: Annotated[
+        list[str] | None,
+        Option(
+            metavar="SKILL=EXPRESSION",
+            help="Such as 'long_division=a - b + c'; can be repeated.  [default: three analogies]",
+        ),
+    ] = None,
+) -> None:
+    """An expression in place of a skill's own direction."""
+    from skillbench.studies.arithmetic import plan
+
+    pairs = [text.partition("=") for text in expression or []]
+    if not all(equals for _, equals, _ in pairs):
+        raise InputError("an expression needs its target; write SKILL=EXPRESSION")
+    shared.run(plan(shared.choices(), {skill.strip(): text.strip() for skill, _, text in pairs}))
+
+
+def tune(
+    shared: Shared,
+    alphas: Annotated[
+        str,
+        Option(metavar="A,B", help="Strengths, each tried with both signs.  [default: by scale]"),
+    ] = "",
+    bands: Annotated[
+        str, Option(metavar="A,B", help="Values of --layers to try.  [default: three bands]")
+    ] = "",
+    likelihood: Annotated[
+        bool, Option(help="Choose by the answers' log-likelihood, which generates nothing.")
+    ] = False,
+) -> None:
+    """Choose strength, sign and blocks on validation items.
+
+    Writes a copy of the directions with the best settings to OUTPUT/tuned.safetensors.
+    """
+    from skillbench.studies.tune import plan, tuned
+
+    try:
+        strengths = list(map(float, options.split(alphas)))
+    except ValueError:
+        raise InputError(f"cannot read --alphas {alphas!r}; give numbers, such as 1,2,4") from None
+    choices = shared.choices()
+    grid = plan(choices, alphas=strengths, bands=options.split(bands), likelihood=likelihood)
+    tuned(shared.run(grid), choices.directions).save(path := shared.output / "tuned.safetensors")
+    print(f"Wrote the tuned directions to {path}", file=sys.stderr)
+
+
+def transfer(
+    shared: Shared,
+    select: Annotated[
+        str, Option(help="An expression, or own: the composition of the 16 atomic skills.")
+    ] = "own",
+) -> None:
+    """GSM8K and MATH-500: steering against 0 to 4 examples."""
+    from skillbench.studies.transfer import plan
+
+    shared.run(plan(shared.choices(), select))
+
+
+COMMANDS = (steerability, composition, interaction, arithmetic, tune, transfer)

@@ -1,0 +1,31 @@
+"""Do directions from SkillSet-Math help on GSM8K and MATH-500, as much as examples do?"""
+
+from matplotlib.figure import Figure
+
+from skillbench.leaderboard import findings
+from skillbench.leaderboard.records import Arm
+from skillbench.leaderboard.runs import Run
+from skillbench.leaderboard.tables import Report
+from skillbench.studies.plan import Choices, Plan
+from skillbench.tasks.transfer import SHOTS
+
+
+def plan(choices: Choices, select: str = "own") -> Plan:
+    """A benchmark's own direction is the composition of the 16 atomic skills."""
+    arms = {style: Arm(prompt=style) for style in SHOTS}
+    arms |= {"own": choices.arm(select), "random": choices.arm(select, random=True)}
+    return choices.plan("transfer", choices.items("transfer"), arms)
+
+
+def report(run: Run) -> Report:
+    pairs = [("own", "base"), ("own", "random")]
+    tables = [
+        findings.score_table(run),
+        findings.gain_table(run, pairs),
+        findings.metric_table(run),
+    ]
+    return Report(findings.title(run), tables, findings.verdicts(run, "own"))
+
+
+def plot(run: Run) -> Figure:
+    return findings.gain_plot(run, list(run.info.arms))

@@ -1,0 +1,1 @@
+"""Directions that are trained by gradient descent, with the model frozen."""

@@ -1,0 +1,144 @@
+"""The `likelihood` method: the direction under which the right responses are likeliest.
+
+It is the benchmark's positive control. Each block's vector is held to one share of the residual
+norm, so the result composes, and compares with a random direction, like an extracted one.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from itertools import cycle, islice
+from typing import Any
+
+import torch
+from torch import Tensor
+from tqdm.auto import tqdm
+
+from skillbench.blocks import model_shape, parse_layers
+from skillbench.direction import unit
+from skillbench.directions import DirectionSet, Metadata, TrainingData
+from skillbench.engine import Continuation, Engine
+from skillbench.extraction.corpus import digest
+from skillbench.models import commit_of
+from skillbench.prompting import chat_tokens
+from skillbench.settings import Settings
+from skillbench.tasks.errors import InputError
+from skillbench.tasks.suites import SUITES
+from skillbench.training.replay import Replay, frozen
+
+_TEXTS_FOR_NORMS = 16
+
+Example = tuple[Any, str]
+"""A message or a chat, and the response to learn."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    steps: int = 32
+    batch_size: int = 16
+    learning_rate: float = 0.3
+    """How far the first step moves a vector, as a share of its final length."""
+    alpha: float = 0.05
+    """Each vector's final length, as a share of its block's residual norm."""
+    layers: str | int = "50%"
+
+    def __post_init__(self) -> None:
+        if not all(
+            0 < n < torch.inf for n in (self.steps, self.batch_size, self.learning_rate, self.alpha)
+        ):
+            raise InputError(f"a value is out of range in {self}; each must be positive")
+
+
+def math_examples(skills: Iterable[str], limit: int) -> dict[str, list[Example]]:
+    """Each skill's first training questions, answered at once in the form that the prompt asks."""
+    suite = SUITES["math"]
+    assert suite.reply
+    return {
+        skill: [
+            (suite.prompt(doc, "base"), "".join(suite.reply(doc)))
+            for doc in suite.docs(skill, "train", limit, 0)
+        ]
+        for skill in skills
+    }
+
+
+def describe(
+    engine: Engine, groups: dict[str, list[Example]], recipe: Recipe, source: str, revision: str
+) -> Metadata:
+    texts = [example for examples in zip(*groups.values(), strict=False) for example in examples]
+    tokens = [(*c.prompt, *c.tokens[:-1]) for c in tokenised(engine, texts[:_TEXTS_FOR_NORMS])]
+    norms = torch.stack([state.norm(dim=-1) for _, state in engine.stream_states(tokens)])
+    dtype = str(engine.model.dtype).removeprefix("torch.")
+    return Metadata(
+        model=engine.model.name_or_path,
+        revision=commit_of(engine.model.name_or_path, revision),
+        method="likelihood",
+        method_settings=asdict(recipe) | {"limit": max(map(len, groups.values())), "dtype": dtype},
+        data=TrainingData(source=source, split="train", sha256=digest(groups)),
+        residual_norms=norms.median(dim=0).values.tolist(),
+        recommended=Settings(
+            alpha=recipe.alpha, scale="residual", layers=recipe.layers, positions="response"
+        ),
+    )
+
+
+def train(
+    engine: Engine,
+    groups: dict[str, list[Example]],
+    recipe: Recipe,
+    metadata: Metadata,
+    done: DirectionSet | None = None,
+) -> Iterator[DirectionSet]:
+    """The set so far, each time that it has gained a direction that `done` lacks."""
+    vectors = {name: direction.vectors for name, direction in (done or {}).items()}
+    rest = [name for name in groups if name not in vectors]
+    lengths = recipe.alpha * torch.tensor(metadata.residual_norms)
+    with tqdm(
+        total=len(rest) * recipe.steps, desc="Training", disable=not engine.progress, smoothing=0
+    ) as bar:
+        for name in rest:
+            examples = tokenised(engine, groups[name])
+            for loss, vectors[name] in descend(engine.model, examples, recipe, lengths):
+                bar.set_postfix_str(f"{name}, loss {loss:.3f}", refresh=False)
+                bar.update()
+            yield DirectionSet(vectors, metadata)
+
+
+def descend(
+    model: Any, examples: Sequence[Continuation], recipe: Recipe, lengths: Tensor
+) -> Iterator[tuple[float, Tensor]]:
+    """Each step's loss and unit directions: Adam from zero, projected onto the unit ball."""
+    depth, width = model_shape(model)
+    blocks, size = parse_layers(recipe.layers, depth), recipe.batch_size
+    vectors = torch.zeros(depth, width, device=model.device, requires_grad=True)
+    # Adam moves every coordinate by about its rate, and so a vector by √width times as much.
+    optimiser = torch.optim.Adam([vectors], lr=recipe.learning_rate / width**0.5)
+    decay = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, total_iters=recipe.steps)
+    batches = (Replay(model, examples[i : i + size], blocks) for i in range(0, len(examples), size))
+
+    def add(block: int, hidden: Tensor) -> Tensor:
+        return hidden + (lengths[block].item() * vectors[block]).to(hidden)
+
+    with frozen(model):
+        for batch in islice(cycle(batches), recipe.steps):
+            loss = -batch.logprobs(add).mean()
+            if not loss.isfinite():
+                raise InputError("the loss is not finite; lower alpha or use float32")
+            optimiser.zero_grad()
+            loss.backward()
+            optimiser.step()
+            decay.step()
+            with torch.no_grad():
+                vectors /= vectors.norm(dim=1, keepdim=True).clamp(min=1)
+            yield loss.item(), unit(vectors.detach().cpu())
+
+
+def tokenised(engine: Engine, examples: Iterable[Example]) -> list[Continuation]:
+    """Without thinking, and with the token that ends the turn."""
+    tokenizer = engine.tokenizer
+    return [
+        Continuation(
+            chat_tokens(tokenizer, chat, enable_thinking=False),
+            (*tokenizer.encode(response, add_special_tokens=False), tokenizer.eos_token_id),
+        )
+        for chat, response in examples
+    ]
