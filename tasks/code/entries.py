@@ -56,7 +56,7 @@ def mentioned(nodes: Iterable[ast.AST]) -> set[str]:
 
 def functions(statements: Iterable[ast.stmt]) -> dict[Entry, Function]:
     """Top-level functions and methods. As in Python, a later one replaces its namesake."""
-    found = {}
+    found: dict[Entry, Function] = {}
     for node in statements:
         owner, members = (
             (node.name, node.body) if isinstance(node, ast.ClassDef) else (None, [node])

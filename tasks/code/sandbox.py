@@ -153,7 +153,7 @@ def _wait(child: subprocess.Popen[bytes], seconds: int) -> str:
 
 
 def _outcome(report: bytes, calls: int, ending: str) -> Outcome:
-    results = []
+    results: list[Any] = []
     with suppress(ValueError, RecursionError):  # a line cut short, or one that the code wrote
         for line in report.splitlines():
             match json.loads(line):

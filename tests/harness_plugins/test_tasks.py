@@ -19,7 +19,7 @@ def test_the_yaml_is_in_step_with_the_skill_table():
 
 
 def test_the_names(manager):
-    assert {name for name in manager.all_tasks if name.startswith("skillset_math")} == {
+    assert {name for name in manager.all_tasks if name.split("_")[1] == "math"} == {
         f"skillset_math{subject}{style}{protocol}"
         for subject in SUBJECTS
         for style in ([""] if subject in NO_TEXT_PROMPT else ["", "_txt_c", "_txt_cot"])
