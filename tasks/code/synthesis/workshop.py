@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from skillbench.tasks.code.llm import Server, ServerError
-from skillbench.tasks.code.llm_store import digest, remembered
+from skillbench.tasks.code.llm_store import digest, remembered, store
 from skillbench.tasks.code.synthesis.budget import Budget, MeteredClient
 from skillbench.tasks.code.synthesis.plan import Plan
 from skillbench.tasks.errors import InputError
@@ -75,10 +75,11 @@ def open_workshop(plan: Plan, output: Path) -> Iterator[Workshop]:
 def _check_same_run(plan: Plan, folder: Path) -> None:
     """Until a problem has been proposed, a wrong model name may still be put right."""
     path = folder / "plan.json"
-    if not any(folder.glob("proposals/*.json")):
-        path.unlink(missing_ok=True)
     now = {"pair": plan.pair, "model": plan.writer}
     before = remembered(path, dict[str, str], lambda: now)
+    if not any(folder.glob("proposals/*.json")):
+        store(path, now)
+        return
     for name, value in now.items():
         if before.get(name) != value:
             raise InputError(
