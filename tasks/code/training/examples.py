@@ -33,7 +33,7 @@ class Example:
     """The name of the function that both solutions define."""
     a: str
     b: str
-    calls: Sequence[Sequence[Any]]
+    calls: Sequence[list[Any]]
     """JSON argument lists on which the two solutions agree."""
 
     def code(self, side: Side) -> str:

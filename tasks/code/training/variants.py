@@ -57,6 +57,8 @@ def vary(problem: Problem, theme: Mapping[str, str], framing: Framing, dice: Dic
     names = {word: themed for word, themed in theme.items() if themed not in taken}
     taken |= set(names.values())
     for usual, *others in variations().identifiers:
+        if usual in arguments(problem):  # the statement spells it out
+            continue
         free = [spelling for spelling in others if taken.isdisjoint(spelling.split())]
         names.update(zip(usual.split(), dice.pick([usual, *free]).split(), strict=True))
     return Variant(problem, theme, framing, "solve" if dice.one_in(4) else problem.name, names)

@@ -141,7 +141,7 @@ settings:
     args: {group: nested}
     opening: >-
       The list `$group` stands for a $group. An integer in it is the $measure of a $item, and a
-      list is another such $group. None is empty.
+      list is another such $group. No list is empty.
   lettered:
     themes: containers
     args: {text: lettered}
@@ -212,4 +212,6 @@ identifiers:
   - [i j, p q, u v]
   - [x y, a b, s t]
   - [left right, lo hi, low high, first last]
-  - [ours theirs, this that, one two]
+  - [ours theirs, this that, one two, head tail, side opposite]
+  - [chars, rest, stream, source]
+  - [n, size, count, length]
