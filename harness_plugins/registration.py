@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from skillbench import tasks
-from skillbench.defaults import DEFAULT_MODEL
+from skillbench.defaults import DEFAULT_MODEL, PER_ITEM
 from skillbench.tasks.errors import InputError, unknown
 
 MODEL = "steered_hf"
@@ -89,7 +89,7 @@ def _check_selection(config: Any, names: list[str]) -> None:
     steered = str(config.model_args.get("directions", "default")).lower() != "none"
     others = [name for name in names if name.isidentifier() and not name.startswith(PREFIX)]
     built_in = [] if config.include_path else [name for name in others if not Path(name).exists()]
-    if steered and select in ("own", "composed") and built_in:
+    if steered and select in PER_ITEM and built_in:
         raise InputError(
             f"select={select} needs items that name a skill, and those of {built_in[0]} do not; "
             "select a direction or an expression"

@@ -93,7 +93,8 @@ class SteeredHF(HFLM):  # type: ignore[misc]
         rows = batch_limit(batch_size, max_batch_size)
         with catching_misspellings(hf_arguments, known):
             settings = Settings.parse(alpha=alpha, scale=scale, layers=layers, positions=positions)
-            self.selector = _selector(directions, self._name, str(select), settings)
+            revision = str(hf_arguments.get("revision", "main"))
+            self.selector = _selector(directions, pretrained, revision, str(select), settings)
             remote = None
             if ray:
                 spec = remote_spec(pretrained, str(dtype), device, hf_arguments)
@@ -270,13 +271,18 @@ class SteeredHF(HFLM):  # type: ignore[misc]
 
 
 def _selector(
-    directions: str | DirectionSet | None, model: str, select: str, settings: Settings
+    directions: str | DirectionSet | None,
+    model: Any,
+    revision: str,
+    select: str,
+    settings: Settings,
 ) -> Selector | None:
     if isinstance(directions, DirectionSet):
         return Selector(directions, select, settings)
     if str(directions).lower() == "none":
         return None
-    return Selector(open_directions(str(directions), model), select, settings)
+    opened = open_directions(str(directions), model, revision=revision, layers=settings.layers)
+    return Selector(opened, select, settings)
 
 
 def _is_skillset(instance: Instance) -> bool:

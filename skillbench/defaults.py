@@ -6,6 +6,8 @@ from skillbench.tasks.errors import InputError
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 SHIPPED_DIRECTIONS = Path(__file__).parent / "data" / "SmolLM2-360M-Instruct.safetensors"
+PER_ITEM = ("own", "composed")
+"""The values of `select` under which each item names its own direction."""
 UNNAMED = "direction"
 """The name of a direction that came without one. It belongs to no skill, so it serves them all."""
 

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Mapping
 from typing import Any
 
+from skillbench.defaults import PER_ITEM, UNNAMED
 from skillbench.direction import Direction
 from skillbench.directions import DirectionSet
 from skillbench.settings import Settings
@@ -13,11 +14,12 @@ from skillbench.tasks.errors import InputError
 
 logger = logging.getLogger(__name__)
 
-PER_ITEM = ("own", "composed")
-
 
 class Selector:
     def __init__(self, directions: DirectionSet, select: str, settings: Settings) -> None:
+        if select == "own" and list(directions) == [UNNAMED]:
+            logger.warning("The file has one unnamed direction, so every item is steered with it.")
+            select = UNNAMED
         self.directions, self.select, self.settings = directions, select, settings
         self._chosen: dict[str, Settings] = {}
         self._steerings: dict[tuple[object, ...], Steering] = {}
@@ -73,6 +75,7 @@ class Selector:
         needed = parts if composed else [name]
         if missing := [part for part in needed if part not in self.directions]:
             raise InputError(
-                f"the file has no direction for {', '.join(missing)}; extract it or drop the skill"
+                f"the file has no direction for {', '.join(missing)}; extract it, drop the skill, "
+                "or select one direction for all items"
             )
         return self.directions.compose(parts) if composed else self.directions[name]

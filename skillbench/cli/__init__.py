@@ -7,6 +7,9 @@ from collections.abc import Sequence
 import typer
 
 from skillbench.cli import (
+    board,
+    code_studies,
+    compare,
     concepts,
     data,
     directions,
@@ -15,9 +18,11 @@ from skillbench.cli import (
     math_studies,
     report,
     score,
+    submit,
     synthesize,
     train,
     try_prompt,
+    verify,
 )
 from skillbench.cli.studies import study
 from skillbench.tasks.errors import InputError
@@ -39,11 +44,15 @@ app.command("try")(try_prompt.try_prompt)
 app.add_typer(directions.app, name="directions")
 
 run = typer.Typer(help="Run a study, with its controls and intervals.", rich_markup_mode=None)
-for command in math_studies.COMMANDS:
+for command in (*math_studies.COMMANDS, *code_studies.COMMANDS):
     run.command()(study(command))
 run.command()(concepts.concepts)
 app.add_typer(run, name="run")
 app.command()(report.report)
+app.command()(compare.compare)
+app.command()(submit.submit)
+app.command()(verify.verify)
+app.command()(board.board)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

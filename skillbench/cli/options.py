@@ -35,7 +35,11 @@ Format = Annotated[
 ]
 
 Directions = Annotated[
-    str, Option(help="A direction file, or default: the set shipped for the default model.")
+    str,
+    Option(
+        help="A direction file, also another tool's; hf://OWNER/REPO/FILE; or default: the set "
+        "shipped for the default model."
+    ),
 ]
 Alpha = Annotated[float | None, Option(help="The strength.")]
 Scale = Annotated[

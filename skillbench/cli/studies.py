@@ -68,7 +68,9 @@ class Shared:
             ),
             protocol=find_protocol(self.protocol),
             skills=None if self.skills is None else skill_names(options.split(self.skills)),
-            directions=open_directions(self.directions, self.model),
+            directions=open_directions(
+                self.directions, self.model, revision=self.revision, layers=self.layers
+            ),
             limit=self.limit,
             seed=self.seed,
         )

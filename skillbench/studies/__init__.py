@@ -13,7 +13,16 @@ if TYPE_CHECKING:
     from skillbench.leaderboard.runs import Run
     from skillbench.leaderboard.tables import Report
 
-STUDIES = ("steerability", "composition", "interaction", "arithmetic", "tune", "transfer")
+STUDIES = (
+    "steerability",
+    "composition",
+    "interaction",
+    "arithmetic",
+    "tune",
+    "transfer",
+    "personalization",
+    "evolution",
+)
 
 
 class Study(Protocol):

@@ -15,7 +15,7 @@ from skillbench.leaderboard.tables import Report, Row, Table
 from skillbench.settings import Settings
 from skillbench.studies.plan import Choices, Plan
 from skillbench.tasks.errors import InputError
-from skillbench.tasks.suites import find_suite
+from skillbench.tasks.suites import find_suite, suite_of
 
 if TYPE_CHECKING:
     from skillbench.directions import DirectionSet
@@ -43,9 +43,9 @@ def plan(
     alphas: Sequence[float] = (),
     bands: Sequence[str] = (),
     likelihood: bool = False,
-    suite: str = "math",
 ) -> Plan:
     """`bands` are the values of `layers` to try. With `likelihood`, nothing is generated."""
+    suite = suite_of(next(iter(choices.skills))) if choices.skills else "math"
     given, shared = choices.settings, choices.alike().settings.complete()
     alphas = alphas or ([] if given.alpha is None else [given.alpha]) or ALPHAS[shared.scale]
     sizes = sorted({abs(alpha) for alpha in alphas if alpha})
