@@ -1,10 +1,12 @@
 """Every suite behind one interface. A *doc* is an item as plain data, as lm-eval has it."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from skillbench.tasks import math, transfer
+from skillbench.tasks.code import items as code
+from skillbench.tasks.code.pairs import DIRECTIONS, Side
 from skillbench.tasks.errors import InputError, unknown
 from skillbench.tasks.math.prompts import LEAD, boxed_answer
 from skillbench.tasks.math.skills import GROUPS
@@ -55,6 +57,41 @@ def _boxed_reply(doc: Doc) -> tuple[str, str]:
     return LEAD, boxed_answer(doc["answer"], doc["kind"]) + "}."
 
 
+def _code_docs(pair: str, split: str, limit: int | None, _seed: int) -> list[Doc]:
+    if split != "test":
+        return _exercise_docs(pair, split, ("a", "b"), limit)
+    return [item.as_dict() for item in code.items(pair, limit=limit)]
+
+
+def _exercise_docs(pair: str, split: str, sides: Sequence[Side], limit: int | None) -> list[Doc]:
+    from skillbench.tasks.code.exercises import exercises
+
+    return [item.as_dict() for item in exercises(pair, split, sides, limit)]
+
+
+def _code_prompt(doc: Doc, style: str) -> str:
+    """lm-eval's docs have more fields than an item."""
+    return code.prompt(code.Item(**{f.name: doc[f.name] for f in fields(code.Item)}), style)
+
+
+def _code_score(doc: Doc, response: str) -> Result:
+    from skillbench.tasks.code.scoring import judged
+
+    return {"scores": judged(doc, response)}
+
+
+_CODE = Suite(
+    version=code.VERSION,
+    skills=DIRECTIONS,
+    docs=_code_docs,
+    prompt=_code_prompt,
+    score=_code_score,
+    metric="match",
+    judge="structural",
+    limits=dict.fromkeys(code.BUDGETS),
+    budgets=code.BUDGETS,
+)
+
 SUITES = {
     "math": Suite(
         version=math.VERSION,
@@ -75,7 +112,14 @@ SUITES = {
         reply=_boxed_reply,
         limits={"paper": None},
     ),
+    "code": _CODE,
+    "exercises": replace(
+        _CODE,
+        docs=lambda pair, split, limit, _seed: _exercise_docs(pair, split, ("a",), limit),
+        limits={},
+    ),
 }
+_GROUPS: Mapping[str, Iterable[str]] = {**GROUPS, "code": DIRECTIONS}
 
 
 def find_suite(name: str) -> Suite:
@@ -86,7 +130,7 @@ def find_suite(name: str) -> Suite:
 
 def skill_names(names: Iterable[str]) -> list[str]:
     """Each named skill once, of any suite, with the names of groups spelt out."""
-    spelt_out = [member for name in names for member in GROUPS.get(name, [name])]
+    spelt_out = [member for name in names for member in _GROUPS.get(name, [name])]
     if not spelt_out:
         raise InputError("no skill is named; name at least one")
     return [name for name in dict.fromkeys(spelt_out) if suite_of(name)]
