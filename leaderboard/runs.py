@@ -1,11 +1,13 @@
 """A run in memory, and its folder: reading it, and appending to it so that it can be resumed."""
 
+import gzip
 import os
+import zlib
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Self
 
@@ -20,11 +22,14 @@ from skillbench.leaderboard.records import (
     first_difference,
 )
 from skillbench.leaderboard.statistics import POINTS, Observation, Sample
-from skillbench.tasks.errors import InputError, first_complaint, unknown
+from skillbench.tasks.errors import InputError, first_complaint, first_line, unknown
 from skillbench.tasks.files import write_whole
-from skillbench.tasks.jsonl import at_line, read_rows
+from skillbench.tasks.jsonl import MAX_LINE, at_line, read_rows
 
 INFO, RECORDS, DIRECTIONS = "run.json", "records.jsonl", "directions.safetensors"
+PACKED_RECORDS = "records.jsonl.gz"
+"""What a submission has in place of `RECORDS`."""
+MAX_PACKED_BYTES, MAX_PACKED_LINES = 100 * 2**20, 10**6
 LIKELIHOOD = "logprob"
 """The one metric that is in nats. All others are shares, and are reported in points."""
 
@@ -48,9 +53,10 @@ class Run:
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str]) -> Self:
-        info, records = read_info(Path(folder, INFO)), read_records(Path(folder, RECORDS))
+        info, packed = read_info(Path(folder, INFO)), Path(folder, PACKED_RECORDS)
+        records = None if packed.exists() else read_records(Path(folder, RECORDS))
         try:
-            return cls(info, records)
+            return cls(info, packed_records(unpack(packed)) if records is None else records)
         except InputError as error:
             raise InputError(f"cannot use the run {folder}: {error}") from None
 
@@ -102,6 +108,37 @@ def read_records(path: Path) -> list[Record]:
             except ValidationError as error:
                 raise InputError(f"not a record ({first_complaint(error)})") from None
     return records
+
+
+def unpack(path: Path, room: int = MAX_PACKED_BYTES) -> bytes:
+    """A gzip file's content. No more than `room` bytes of it are ever decompressed."""
+    try:
+        with gzip.open(path) as file:
+            content = file.read(room + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{path.name} is damaged ({first_line(error)}); copy it again") from None
+    if len(content) > room or content.count(b"\n") > MAX_PACKED_LINES:
+        raise InputError(
+            "decompressed, the records are over the limit of 100 MiB or a million lines; "
+            "leave some runs out"
+        )
+    return content
+
+
+def packed_records(content: bytes) -> list[Record]:
+    lines = content.split(b"\n")
+    if max(map(len, lines)) > MAX_LINE:
+        raise InputError("a record is over the limit of 4 MiB; run it again")
+    try:
+        return [_parsed(line) for line in lines if line.strip()]
+    except ValidationError as error:
+        raise InputError(f"a line is not a record ({first_complaint(error)})") from None
+
+
+@lru_cache(maxsize=2**16)
+def _parsed(line: bytes) -> Record:
+    """Submissions have most of their lines in common, and so share the records."""
+    return Record.model_validate_json(line)
 
 
 def write_info(folder: Path, info: RunInfo) -> None:

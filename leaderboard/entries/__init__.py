@@ -1,0 +1,25 @@
+"""Submissions to the leaderboard: packing one, checking it without a model, and its mark."""
+
+from skillbench.leaderboard.entries.card import Card, DirectionFile
+from skillbench.leaderboard.entries.loading import SUBMISSIONS, Entry, entry_folders, load_entry
+from skillbench.leaderboard.entries.marks import MARKS, Mark, is_marked, read_mark, write_mark
+from skillbench.leaderboard.entries.packing import pack
+from skillbench.leaderboard.entries.rescoring import verify
+from skillbench.leaderboard.entries.rules import RANKED
+
+__all__ = [
+    "MARKS",
+    "RANKED",
+    "SUBMISSIONS",
+    "Card",
+    "DirectionFile",
+    "Entry",
+    "Mark",
+    "entry_folders",
+    "is_marked",
+    "load_entry",
+    "pack",
+    "read_mark",
+    "verify",
+    "write_mark",
+]

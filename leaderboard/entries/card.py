@@ -1,0 +1,91 @@
+"""`card.yaml`: who made an entry, how, and where its directions are."""
+
+from typing import Annotated, Any, Literal, Self
+
+import yaml
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+
+from skillbench.tasks.errors import InputError, first_complaint, first_line
+
+CARD = "card.yaml"
+FORMAT_VERSION = 1
+MAX_BYTES = 16 * 2**10
+
+Line = Annotated[
+    str, StringConstraints(strip_whitespace=True, max_length=200, pattern=r"^\P{Cc}+$")
+]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_typed(cls, given: Any) -> Any:
+        """Keys in any letter case, both spellings of licence, and a blank value for none."""
+        if not isinstance(given, dict):
+            return given
+        return {k.lower().replace("license", "licence"): v for k, v in given.items() if v != ""}
+
+
+class DirectionFile(_Section):
+    """`pack` fills in what is left out."""
+
+    file: Literal["directions.safetensors"] | None = None
+    hub: Annotated[Line, Field(pattern=r"^hf://\S+$")] | None = None
+    sha256: Annotated[str, StringConstraints(to_lower=True)] | None = None
+    split: Line | None = None
+    """What the submitter declares that they were trained on."""
+
+
+class Card(_Section):
+    """All of it is the submitter's text."""
+
+    format_version: int = Field(default=FORMAT_VERSION, ge=1)
+    name: Line
+    method: Line
+    authors: tuple[Line, ...] = Field(min_length=1)
+    link: Annotated[str, Field(max_length=500, pattern=r"^https?://[^\s\p{Cc}]+$")] | None = None
+    licence: Line
+    description: Annotated[str, Field(max_length=2000)] | None = None
+    directions: DirectionFile = DirectionFile()
+
+    @field_validator("authors", mode="before")
+    @classmethod
+    def _one_or_many(cls, authors: Any) -> Any:
+        return [authors] if isinstance(authors, str) else authors
+
+    @classmethod
+    def parse(cls, fields: Any) -> Self:
+        try:
+            return cls.model_validate(fields)
+        except ValidationError as error:
+            raise InputError(f"the card is wrong ({first_complaint(error)}); mend it") from None
+
+    @classmethod
+    def from_yaml(cls, content: bytes) -> Self:
+        """Every value is read as text, so a method called `no` or `1.10` stays that."""
+        if len(content) > MAX_BYTES:
+            raise InputError(f"{CARD} is over the limit of 16 KiB; shorten it")
+        try:
+            if any(isinstance(token, yaml.AliasToken) for token in yaml.scan(content)):
+                raise InputError(f"{CARD} has a YAML alias; write the value out, or quote the *")
+            fields = yaml.load(content, yaml.BaseLoader)
+        except (yaml.YAMLError, RecursionError) as error:
+            raise InputError(f"{CARD} is not YAML in UTF-8 ({first_line(error)})") from None
+        version = str(fields.get("format_version")) if isinstance(fields, dict) else ""
+        if version.isdecimal() and float(version) > FORMAT_VERSION:
+            raise InputError(f"{CARD} has a newer format version; upgrade SkillBench")
+        return cls.parse(fields)
+
+    def to_yaml(self) -> bytes:
+        fields = self.model_dump(mode="json", exclude_none=True)
+        return yaml.safe_dump(fields, sort_keys=False, allow_unicode=True).encode()

@@ -1,0 +1,61 @@
+"""The items that a run should have, made once however many entries share them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+
+from skillbench.leaderboard.records import Items, items_sha256
+from skillbench.leaderboard.runs import Run
+from skillbench.tasks.errors import InputError
+from skillbench.tasks.suites import Doc, Suite, find_suite
+
+DRAWS = 5
+"""A skill's items take this many random directions in turn."""
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    """Hashed by identity, which makes it a cheap key for what is computed about it."""
+
+    doc: Doc
+    suite: Suite
+    draw: int
+
+
+def questions(run: Run) -> Mapping[str, Question]:
+    return _questions(run.info.items, run.info.items_sha256)
+
+
+def check_complete(run: Run) -> None:
+    """A run has no record twice. This adds that they are the right ones."""
+    asked, arms = questions(run), run.info.arms
+    if strange := run.by_arm.keys() - arms.keys():
+        raise InputError(f"it has records of the undeclared arm {min(strange)!r}; run it again")
+    for name, arm in arms.items():
+        records = run.by_arm[name]
+        found = {record.item for record in records}
+        wanted = {item for item, question in asked.items() if arm.covers(question.doc["skill"])}
+        if missing := wanted - found:
+            raise InputError(f"{min(missing)} is missing under {name}; run it again")
+        if extra := found - wanted:
+            raise InputError(f"{min(extra)!r} is no item of the arm {name}; run it again")
+        if any((record.response is None) != (arm.measure == "likelihood") for record in records):
+            raise InputError(f"a record of {name} has no response, or one too many; run it again")
+
+
+@lru_cache(maxsize=64)
+def _questions(items: Items, sha256: str) -> dict[str, Question]:
+    suite, parts = find_suite(items.suite), (items.skills, items.splits)
+    if not all(part and len(set(part)) == len(part) for part in parts):
+        raise InputError("it names no skill or split, or one twice; run it again")
+    found = {
+        doc["id"]: Question(doc, suite, number % DRAWS)
+        for skill in items.skills
+        for split in items.splits
+        for number, doc in enumerate(
+            items.model_copy(update={"skills": (skill,), "splits": (split,)}).docs()
+        )
+    }
+    if items_sha256([question.doc for question in found.values()]) != sha256:
+        raise InputError("the hash of its items is not that of the benchmark's; run it again")
+    return found

@@ -1,0 +1,56 @@
+"""A maintainer's word that a rerun bore an entry out. It holds for that exact content only."""
+
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from skillbench.leaderboard.entries.loading import Entry
+from skillbench.leaderboard.records import Versioned
+from skillbench.tasks.errors import InputError, first_complaint
+from skillbench.tasks.files import write_whole
+
+MARKS = Path("leaderboard/marks")
+FORMAT_VERSION = 1
+
+
+class Mark(Versioned):
+    format_version: int = FORMAT_VERSION
+    entry: str
+    sha256: str
+    date: str | None = None
+    seed: int | None = None
+    """It chose the sample and the fresh items."""
+    hardware: str | None = None
+    packages: dict[str, str] = {}
+    checks: tuple[str, ...] = ()
+    """What was checked and what was found, a sentence each."""
+
+
+def is_marked(entry: Entry, marks_folder: Path = MARKS) -> bool:
+    return read_mark(entry, marks_folder) is not None
+
+
+def read_mark(entry: Entry, marks_folder: Path = MARKS) -> Mark | None:
+    """A copy of a marked entry under another name has none."""
+    path = mark_path(entry.sha256, marks_folder)
+    try:
+        mark = Mark.model_validate_json(path.read_text(encoding="utf-8-sig"))
+    except FileNotFoundError:
+        return None
+    except ValidationError as error:
+        raise InputError(f"{path} is damaged ({first_complaint(error)}); rerun it") from None
+    except (OSError, UnicodeDecodeError):
+        raise InputError(f"cannot read the mark {path}; delete it, and rerun its entry") from None
+    if mark.format_version > FORMAT_VERSION:
+        raise InputError(f"{path} has a newer format version; upgrade SkillBench")
+    return mark if (mark.entry, mark.sha256) == (entry.name, entry.sha256) else None
+
+
+def write_mark(mark: Mark, marks_folder: Path = MARKS) -> Path:
+    path = mark_path(mark.sha256, marks_folder)
+    write_whole(path, mark.model_dump_json(indent=2, exclude_none=True).encode() + b"\n")
+    return path
+
+
+def mark_path(sha256: str, marks_folder: Path) -> Path:
+    return Path(marks_folder, f"{sha256}.json")

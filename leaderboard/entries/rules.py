@@ -1,0 +1,87 @@
+"""What a run must be to go on a board: which items, and which arms under which names."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from skillbench.leaderboard.records import Arm, RunInfo, first_difference
+from skillbench.tasks.errors import InputError
+from skillbench.tasks.protocols import PROTOCOLS
+from skillbench.tasks.suites import find_suite
+
+
+@dataclass(frozen=True)
+class Rules:
+    suite: str
+    arm: str
+    """The one that is ranked."""
+    select: str
+    prompts: tuple[str, ...] = ()
+    """The text arms that the run must have."""
+    more_prompts: tuple[str, ...] = ()
+
+    @property
+    def needed(self) -> tuple[str, ...]:
+        return ("base", *self.prompts, self.arm, "random")
+
+    def arms(self, settings: Mapping[str, Any]) -> dict[str, Arm]:
+        """Every arm that the run may have. The controls are as strong as the ranked arm."""
+        steered = Arm(select=self.select, settings=dict(settings))
+        return {
+            style: Arm(prompt=style) for style in ("base", *self.prompts, *self.more_prompts)
+        } | {
+            self.arm: steered,
+            "random": steered.model_copy(update={"random": True}),
+            "flipped": steered.model_copy(update={"flipped": True}),
+            "other": steered.model_copy(update={"select": "other"}),
+        }
+
+
+RANKED = {
+    "steerability": Rules("math", "own", "own"),
+    "composition": Rules("math", "vec", "composed", ("txt_c", "txt_cot")),
+    "transfer": Rules("transfer", "own", "own", ("4_shot",), ("1_shot", "2_shot", "3_shot")),
+    "personalization": Rules("code", "own", "own", ("named",)),
+}
+"""By study. An entry may hold runs of other studies too, which are on no board."""
+
+
+def check_ranked(info: RunInfo) -> None:
+    rules = RANKED[info.study]
+    check_conditions(info, rules)
+    if missing := [name for name in rules.needed if name not in info.arms]:
+        raise InputError(f"it lacks the arm {missing[0]}; `skillbench submit` runs what is missing")
+    allowed = rules.arms(info.arms[rules.arm].settings)
+    for name, arm in info.arms.items():
+        if name not in allowed:
+            raise InputError(f"no board has an arm {name!r}; run it again without")
+        if found := first_difference(arm.model_dump(), allowed[name].model_dump()):
+            raise InputError(f"the arm {name} is not what its name says ({found}); run it again")
+
+
+def check_conditions(info: RunInfo, rules: Rules) -> None:
+    """The benchmark's own items, under conditions that a maintainer can set up again."""
+    items, setup = info.items, info.setup
+    if (items.suite, items.splits, items.seed) != (rules.suite, ("test",), 0):
+        raise InputError(f"its board takes the test split of {rules.suite} at seed 0; run that")
+    if setup.protocol not in PROTOCOLS or setup.system_prompt or "," in setup.prompt_format:
+        raise InputError(
+            f"its protocol ({setup.protocol}), system prompt or prompt format is its own; "
+            f"run {' or '.join(PROTOCOLS)} unchanged"
+        )
+    usual = find_suite(rules.suite).judge
+    if setup.judge != usual and not (usual and judged_by_llm(info)):
+        raise InputError(f"{rules.suite} has no judge {setup.judge!r}; run it again")
+
+
+def judged_by_llm(info: RunInfo) -> bool:
+    return str(info.setup.judge).startswith("llm:")
+
+
+def check_not_test(*splits: object) -> None:
+    if any(re.search(r"(?<![a-z])test", str(split).lower()) for split in splits):
+        raise InputError(
+            "the directions were trained or tuned on the test split; "
+            "make them from train, and tune them on validation"
+        )
