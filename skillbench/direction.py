@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import torch
 from torch import Tensor
 
+from skillbench.blocks import Layers, parse_layers
 from skillbench.settings import Settings
 from skillbench.tasks.errors import InputError
 
@@ -23,6 +24,8 @@ class Direction:
     """The typical length of each block's output, which `scale="residual"` needs."""
     expression: str | None = None
     """The expression that made it, if one did. No scale then brings it back to unit length."""
+    steering_layer: int | None = None
+    """The block that `layers="auto"` means, if the `concepts` study has chosen one."""
 
     def __post_init__(self) -> None:
         given = torch.as_tensor(self.vectors)
@@ -42,6 +45,17 @@ class Direction:
     def blocks(self) -> list[int]:
         """The blocks at which there is a direction."""
         return self.vectors.any(dim=1).nonzero().flatten().tolist()
+
+    def blocks_at(self, layers: Layers) -> list[int]:
+        """The blocks that `layers` names for this direction."""
+        if layers == "auto":
+            if self.steering_layer is None:
+                raise InputError(
+                    f"{self.name!r} has no steering layer for layers=auto; choose one with "
+                    "`skillbench run concepts --directions FILE`, or name the blocks"
+                )
+            layers = self.steering_layer
+        return parse_layers(layers, len(self.vectors))
 
     def at_unit_scale(self) -> Tensor:
         return self.vectors if self.expression else unit(self.vectors)

@@ -32,6 +32,16 @@ class TrainingData(BaseModel):
     sha256: str
 
 
+class Addition(BaseModel):
+    """How some directions were made, where the rest of the header describes others."""
+
+    directions: list[str]
+    method: str | None = None
+    method_settings: dict[str, Any] = {}
+    data: TrainingData | None = None
+    command: str | None = None
+
+
 class Metadata(Versioned):
     """The JSON in the file's header."""
 
@@ -49,6 +59,10 @@ class Metadata(Versioned):
     """Recommendations for single directions, which take precedence over the set's."""
     expressions: dict[str, str] = {}
     """The directions that an expression made. They keep the length that resulted."""
+    # These two are `None` rather than empty, so that a file without them keeps its hash.
+    added: list[Addition] | None = None
+    steering_layers: dict[str, Annotated[int, Field(ge=0)]] | None = None
+    """What `layers=auto` means, by direction."""
 
 
 class UnknownDirection(InputError, KeyError):
@@ -71,6 +85,8 @@ class DirectionSet(Mapping[str, Direction]):
                 "tuned": old.tuned | metadata.tuned,
                 "expressions": old.expressions,
                 "residual_norms": metadata.residual_norms or old.residual_norms,
+                "added": metadata.added or old.added,
+                "steering_layers": metadata.steering_layers or old.steering_layers,
             }
             metadata = metadata.model_copy(update=kept)
         else:
@@ -84,6 +100,7 @@ class DirectionSet(Mapping[str, Direction]):
                 recommended=metadata.tuned.get(name, Settings()).over(metadata.recommended),
                 residual_norms=metadata.residual_norms,
                 expression=metadata.expressions.get(name),
+                steering_layer=(metadata.steering_layers or {}).get(name),
             )
             for name, value in vectors.items()
         }
@@ -112,7 +129,7 @@ class DirectionSet(Mapping[str, Direction]):
         """Per block, the mean of the parts' unit directions, rescaled to unit length."""
         name = f"unit({' + '.join(parts)})"
         vectors = unit(total([unit(self[part].vectors) for part in parts], name))
-        return Direction(vectors, name, self._recommended_for(parts), self.metadata.residual_norms)
+        return self._made_from(parts, vectors, name)
 
     def combine(self, expression: str, *, scale: Scale | None = None) -> Direction:
         """A weighted sum of unit directions, such as `a - b + 0.5*c`, at the length that results.
@@ -122,13 +139,21 @@ class DirectionSet(Mapping[str, Direction]):
         """
         if expression in self:
             return self[expression]
-        recommended = self._recommended_for(expressions.names_in(expression))
-        raw = (scale or recommended.scale) == "raw"
+        terms = expressions.names_in(expression)
+        raw = (scale or self._recommended_for(terms).scale) == "raw"
         vectors = expressions.evaluate(
             expression, lambda name: self[name].vectors if raw else self[name].at_unit_scale()
         )
+        return self._made_from(terms, vectors, expression, None if raw else expression)
+
+    def _made_from(
+        self, parts: Sequence[str], vectors: Tensor, name: str, expression: str | None = None
+    ) -> Direction:
+        """Its steering layer is the floor of the mean of its parts', if they all have one."""
+        layers = [n for part in parts if (n := self[part].steering_layer) is not None]
+        layer = sum(layers) // len(layers) if len(layers) == len(parts) else None
         norms = self.metadata.residual_norms
-        return Direction(vectors, expression, recommended, norms, None if raw else expression)
+        return Direction(vectors, name, self._recommended_for(parts), norms, expression, layer)
 
     def _recommended_for(self, names: Sequence[str]) -> Settings:
         own = {self[name].recommended for name in names}
@@ -163,7 +188,9 @@ class DirectionSet(Mapping[str, Direction]):
 def _absorb(metadata: Metadata, directions: Mapping[str, Direction]) -> Metadata:
     """`metadata` with what `directions` know of themselves, so that saving them loses nothing."""
     tuned, made, norms = dict(metadata.tuned), dict(metadata.expressions), metadata.residual_norms
+    layers: dict[str, int | None] = dict(metadata.steering_layers or {})
     for name, direction in directions.items():
+        layers[name] = direction.steering_layer
         tuned[name], made[name] = direction.recommended, direction.expression or ""
         norms = norms or list(direction.residual_norms or []) or None
     return metadata.model_copy(
@@ -171,6 +198,7 @@ def _absorb(metadata: Metadata, directions: Mapping[str, Direction]) -> Metadata
             "tuned": {name: own for name, own in tuned.items() if own != metadata.recommended},
             "expressions": {name: expression for name, expression in made.items() if expression},
             "residual_norms": norms,
+            "steering_layers": {name: n for name, n in layers.items() if n is not None} or None,
         }
     )
 

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 from transformers import Cache
 
-from skillbench.blocks import Layers, editing, find_decoder, model_shape, parse_layers
+from skillbench.blocks import Layers, editing, find_decoder, model_shape
 from skillbench.direction import Direction
 from skillbench.settings import Positions, Scale, Settings
 from skillbench.tasks.errors import InputError
@@ -39,7 +39,7 @@ class Steering:
                     f"{direction.name!r} comes with no residual norms; use scale=unit or scale=raw"
                 )
             vectors = vectors * torch.tensor(direction.residual_norms)[:, None]
-        blocks = parse_layers(chosen.layers, len(vectors))
+        blocks = direction.blocks_at(chosen.layers)
         if chosen.alpha and not vectors[blocks].any():
             raise InputError(
                 f"{direction.name!r} is zero at layers={chosen.layers}; "

@@ -8,17 +8,53 @@ from typing import Annotated
 from typer import Context, Option
 
 from skillbench.cli import options
-from skillbench.defaults import DEFAULT_MODEL
+from skillbench.defaults import DEFAULT_MODEL, directions_path
 from skillbench.tasks.files import check_writable
+
+Data = Annotated[
+    str | None,
+    Option(
+        help="math, code, maze, a labelled CSV or JSON Lines file, or a folder that "
+        "synthesize wrote.  [default: what the skills belong to]"
+    ),
+]
+Names = Annotated[
+    str | None,
+    Option(
+        metavar="A,B",
+        help="Math skills, code pairs, math, atomic, composite, code, or the data's labels.  "
+        "[default: all of the data; else math]",
+    ),
+]
+Limit = Annotated[
+    int | None,
+    Option(
+        min=1, help="Training texts for each skill or class.  [default: 500 for math; else all]"
+    ),
+]
 
 
 def extract(
     context: Context,
     output: options.Output,
     model: options.Model = DEFAULT_MODEL,
-    method: Annotated[str, Option(help="pca, mean_diff or random.")] = "pca",
-    skills: options.Skills = None,
-    limit: Annotated[int, Option(min=1, help="Training texts for each skill.")] = 500,
+    method: Annotated[
+        str | None,
+        Option(
+            help="pca, mean_diff, random, or another package's. Code pairs always take mean_diff.  "
+            "[default: pca for math; else mean_diff]"
+        ),
+    ] = None,
+    data: Data = None,
+    skills: Names = None,
+    limit: Limit = None,
+    labelled: Annotated[
+        bool, Option("--labelled", help="Name the approach in the text of a code solution.")
+    ] = False,
+    add_to: Annotated[
+        str | None,
+        Option(metavar="FILE", help="Also write the directions of this file, or of default."),
+    ] = None,
     seed: Annotated[int, Option(help="Which draw the random method makes.")] = 0,
     alpha: options.Alpha = None,
     scale: options.Scale = None,
@@ -31,30 +67,36 @@ def extract(
     batch_size: options.BatchSize = None,
     ray: options.Ray = None,
 ) -> None:
-    """Extract a direction for each math skill.
+    """Extract a direction for each math skill, code pair, or class of labelled data.
 
     It reads the training split. The steering options become the file's recommendation. If it is
     interrupted, the same command resumes from OUTPUT.partial.
     """
-    names = options.listed(skills)
     check_writable(output := output.expanduser())
 
-    from skillbench import extraction
+    from skillbench.directions import DirectionSet
     from skillbench.engine import open_engine
+    from skillbench.extraction.datasets import find_datasets
+    from skillbench.extraction.methods import find_method
+    from skillbench.extraction.skills import extract_from
     from skillbench.models import ModelSpec
     from skillbench.settings import Settings
 
-    extraction.find_method(method)
+    if method is not None:
+        find_method(method)
     recommended = Settings.parse(alpha=alpha, scale=scale, layers=layers, positions=positions)
+    old = None if add_to is None else DirectionSet.load(directions_path(add_to, model))
+    names = None if skills is None else options.split(skills)
+    datasets = find_datasets(data, names, limit=limit, labelled=labelled)
     spec = ModelSpec(model, revision, dtype, device, device_map)
     cache = output.with_name(f"{output.name}.partial")
-    directions = extraction.extract(
+    directions = extract_from(
         open_engine(spec, batch_size=batch_size, ray=ray),
+        datasets,
         method,
-        skills=names,
-        limit=limit,
         seed=seed,
         recommended=recommended,
+        add_to=old,
         revision=revision,
         cache=cache,
         command=shlex.join(["skillbench", *context.obj]),

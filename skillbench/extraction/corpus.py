@@ -1,42 +1,83 @@
-"""Groups of training texts, and a model's states at their last tokens."""
+"""Groups of texts, and a model's states at their last tokens."""
 
 import hashlib
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import safetensors.torch
 import torch
+from jinja2 import TemplateError
 from torch import Tensor
 
 from skillbench.engine import Engine
 from skillbench.engine.requests import Tokens
+from skillbench.tasks.errors import InputError, first_line
 from skillbench.tasks.files import write_whole
+from skillbench.tasks.labelled import Text
+
+_TEXTS_FOR_NORMS = 1000
 
 
 class Corpus:
     """What an extraction method reads from. It notes what was read, for the file's header.
 
-    With a `cache` folder, each group's states are kept there as soon as they are complete, so a
-    killed extraction resumes.
+    With a `cache` folder, each group's result is kept there as soon as it is complete, so a killed
+    extraction resumes.
     """
 
     def __init__(
-        self, engine: Engine, groups: Mapping[str, Sequence[str]], cache: Path | None = None
+        self, engine: Engine, groups: Mapping[str, Sequence[Text]], cache: Path | None = None
     ) -> None:
         self.engine, self.groups = engine, groups
         self._cache = cache
-        self._read: dict[str, Sequence[str]] = {}
+        self._read: dict[str, Sequence[Text]] = {}
         self._norms: dict[str, Tensor] = {}
 
     def states(
         self, names: Iterable[str], limit: int | None = None
     ) -> Iterator[tuple[str, Tensor]]:
         """Each group's `[texts, blocks, width]`, in the order in which the groups are completed."""
-        texts = {name: self.groups[name][:limit] for name in names}
-        for name, states in self._record(texts):
-            self._read[name], self._norms[name] = texts[name], states.norm(dim=-1)
-            yield name, states
+        missing = {}
+        for name, tokens in self._tokens(names, limit):
+            if kept := self._load(tokens):
+                self._norms[name] = kept["states"].norm(dim=-1)
+                yield name, kept["states"]
+            else:
+                missing[name] = tokens
+        arrived: dict[str, dict[int, Tensor]] = {name: {} for name in missing}
+        for name, row, state in stream_groups(self.engine, missing):
+            arrived[name][row] = state
+            if len(arrived[name]) == len(missing[name]):
+                states = torch.stack([state for _, state in sorted(arrived.pop(name).items())])
+                self._save({"states": states}, missing[name])
+                self._norms[name] = states.norm(dim=-1)
+                yield name, states
+
+    def sums(self, names: Iterable[str]) -> dict[str, Tensor]:
+        """Each group's sum of states, `[blocks, width]` in float64. No state is held."""
+        sums, missing = {}, {}
+        for name, tokens in self._tokens(names):
+            if kept := self._load(tokens, "sum"):
+                sums[name], self._norms[name] = kept["sum"], kept["norms"]
+            elif kept := self._load(tokens):
+                sums[name] = kept["states"].sum(dim=0, dtype=torch.float64)
+                self._norms[name] = kept["states"].norm(dim=-1)
+            else:
+                missing[name] = tokens
+        left = {name: len(tokens) for name, tokens in missing.items()}
+        for name, row, state in stream_groups(self.engine, missing):
+            if name not in sums:
+                sums[name] = torch.zeros_like(state, dtype=torch.float64)
+                self._norms[name] = torch.empty(min(left[name], _TEXTS_FOR_NORMS), len(state))
+            sums[name] += state
+            if row < _TEXTS_FOR_NORMS:
+                self._norms[name][row] = state.norm(dim=-1)
+            left[name] -= 1
+            if not left[name]:
+                self._save({"sum": sums[name], "norms": self._norms[name]}, missing[name], "sum")
+        return sums
 
     def residual_norms(self) -> list[float]:
         """Per block, the median length of the states that were read."""
@@ -46,29 +87,61 @@ class Corpus:
         """The hash of the texts that were read."""
         return digest(self._read)
 
-    def _record(self, texts: Mapping[str, Sequence[str]]) -> Iterator[tuple[str, Tensor]]:
-        missing: dict[str, list[Tokens]] = {}
-        for name, group in texts.items():
-            tokens = list(map(tuple, self.engine.tokenizer(list(group))["input_ids"]))
-            if (path := self._path(tokens)) and path.exists():
-                yield name, safetensors.torch.load(path.read_bytes())["states"]
-            else:
-                missing[name] = tokens
-        places = [(name, row) for name, group in missing.items() for row in range(len(group))]
-        arrived: dict[str, dict[int, Tensor]] = {name: {} for name in missing}
-        for index, state in self.engine.stream_states([missing[name][row] for name, row in places]):
-            name, row = places[index]
-            arrived[name][row] = state
-            if len(arrived[name]) == len(missing[name]):
-                states = torch.stack([state for _, state in sorted(arrived.pop(name).items())])
-                if path := self._path(missing[name]):
-                    write_whole(path, safetensors.torch.save({"states": states}))
-                yield name, states
+    def _tokens(
+        self, names: Iterable[str], limit: int | None = None
+    ) -> Iterator[tuple[str, list[Tokens]]]:
+        for name in names:
+            self._read[name] = self.groups[name][:limit]
+            yield name, [text_tokens(self.engine.tokenizer, text) for text in self._read[name]]
 
-    def _path(self, tokens: list[Tokens]) -> Path | None:
+    def _load(self, *key: object) -> dict[str, Tensor] | None:
+        path = self._path(*key)
+        return safetensors.torch.load(path.read_bytes()) if path and path.exists() else None
+
+    def _save(self, tensors: dict[str, Tensor], *key: object) -> None:
+        if path := self._path(*key):
+            write_whole(path, safetensors.torch.save(tensors))
+
+    def _path(self, *key: object) -> Path | None:
         if self._cache is None:
             return None
-        return self._cache / f"{digest([self.engine.fingerprint, tokens])}.safetensors"
+        return self._cache / f"{digest([self.engine.fingerprint, *key])}.safetensors"
+
+
+def stream_groups(
+    engine: Engine, groups: Mapping[str, Sequence[Tokens]]
+) -> Iterator[tuple[str, int, Tensor]]:
+    """Each text's group, its row there and its state, in no fixed order."""
+    places = [(name, row) for name, group in groups.items() for row in range(len(group))]
+    for index, state in engine.stream_states([groups[name][row] for name, row in places]):
+        yield *places[index], state
+
+
+def text_tokens(tokenizer: Any, text: Text, *, reply: bool = True) -> Tokens:
+    """A chat stops on its last word, with no end-of-turn token.
+
+    With `reply`, one that ends on the user's turn goes on to where the model would start to answer.
+    A model with no chat template gets the bare text.
+    """
+    if not isinstance(text, str) and not tokenizer.chat_template:
+        text = "\n\n".join(message.content for message in text)
+    if isinstance(text, str):
+        return tuple(tokenizer.encode(text))
+    opens_reply = reply and text[-1].role != "assistant"
+    try:
+        rendered = tokenizer.apply_chat_template(
+            [message._asdict() for message in text],
+            tokenize=False,
+            add_generation_prompt=opens_reply,
+            continue_final_message=not opens_reply,
+            enable_thinking=False,
+        )
+    except (TemplateError, ValueError) as error:
+        raise InputError(
+            f"the model's template refuses the chat that starts {text[0].content[:40]!r} "
+            f"({first_line(error)}); change its roles"
+        ) from error
+    return tuple(tokenizer.encode(rendered, add_special_tokens=False))
 
 
 def digest(value: object) -> str:

@@ -1,7 +1,9 @@
-"""The methods that need no training. Each gives `[blocks, width]` for every name asked for."""
+"""The methods that need no training. Each gives `[blocks, width]` for every contrast."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from importlib.metadata import EntryPoint, entry_points
 
 import numpy as np
 import torch
@@ -9,16 +11,20 @@ from torch import Tensor
 
 from skillbench.direction import unit
 from skillbench.extraction.corpus import Corpus
-from skillbench.tasks.errors import InputError
+from skillbench.extraction.datasets import Contrasts, groups_in
+from skillbench.tasks.errors import InputError, first_line, unknown
+
+Method = Callable[[Corpus, Contrasts, int], dict[str, Tensor]]
+ENTRY_POINTS = "skillbench.methods"
 
 _TEXTS_FOR_NORMS = 4
 
 
-def pca(corpus: Corpus, names: Sequence[str], seed: int) -> dict[str, Tensor]:
+def pca(corpus: Corpus, contrasts: Contrasts, seed: int) -> dict[str, Tensor]:
     """The first principal component of a group's centred states."""
-    if any(len(set(corpus.groups[name])) < 2 for name in names):
+    if any(len(set(corpus.groups[name])) < 2 for name in contrasts):
         raise InputError("pca needs at least two different texts for a direction; raise the limit")
-    return {name: first_components(states) for name, states in corpus.states(names)}
+    return {name: first_components(states) for name, states in corpus.states(contrasts)}
 
 
 def first_components(states: Tensor) -> Tensor:
@@ -42,24 +48,28 @@ def first_components(states: Tensor) -> Tensor:
     return torch.stack(components[::-1]).float()
 
 
-def mean_diff(corpus: Corpus, names: Sequence[str], seed: int) -> dict[str, Tensor]:
-    """A group's mean state, less the mean state of all the corpus's other texts."""
-    if len(corpus.groups) < 2:
-        raise InputError("mean_diff needs a second group of texts to contrast with")
-    sums = {name: states.double().sum(dim=0) for name, states in corpus.states(corpus.groups)}
-    counts = {name: len(texts) for name, texts in corpus.groups.items()}
-    total, count = torch.stack([sums[name] for name in counts]).sum(dim=0), sum(counts.values())
-    return {
-        name: (sums[name] / counts[name] - (total - sums[name]) / (count - counts[name])).float()
-        for name in names
-    }
+def mean_diff(corpus: Corpus, contrasts: Contrasts, seed: int) -> dict[str, Tensor]:
+    """A group's mean state, less the mean state of all the texts that it is contrasted with."""
+    _check_negatives(contrasts)
+    sums = corpus.sums(groups_in(contrasts))
+
+    def mean(groups: Sequence[str]) -> Tensor:
+        count = sum(len(corpus.groups[group]) for group in groups)
+        return torch.stack([sums[group] for group in groups]).sum(dim=0) / count
+
+    return {name: (mean([name]) - mean(others)).float() for name, others in contrasts.items()}
 
 
-def random(corpus: Corpus, names: Sequence[str], seed: int) -> dict[str, Tensor]:
+def _check_negatives(contrasts: Contrasts) -> None:
+    if not all(contrasts.values()):
+        raise InputError("there is only one class to learn from; add texts with another label")
+
+
+def random(corpus: Corpus, contrasts: Contrasts, seed: int) -> dict[str, Tensor]:
     """Gaussian directions of unit length: the control. Texts are read only to measure norms."""
     return {
         name: gaussian(states.shape[1:], f"{seed}/{name}")
-        for name, states in corpus.states(names, _TEXTS_FOR_NORMS)
+        for name, states in corpus.states(contrasts, _TEXTS_FOR_NORMS)
     }
 
 
@@ -67,3 +77,51 @@ def gaussian(shape: Sequence[int], key: str) -> Tensor:
     entropy = np.frombuffer(hashlib.sha256(key.encode()).digest(), "<u4")
     # NumPy keeps the stream of RandomState, unlike that of Generator, the same in every release.
     return unit(torch.from_numpy(np.random.RandomState(entropy).standard_normal(shape))).float()
+
+
+METHODS: dict[str, Method] = {"pca": pca, "mean_diff": mean_diff, "random": random}
+
+
+def find_method(name: str) -> Method:
+    """One of `METHODS`, or else another package's.
+
+    Such a package names a function `(positive, negative, seed) -> [blocks, width]` in the
+    entry-point group `skillbench.methods`. It is called once for each direction, with states
+    `[texts, blocks, width]` in float32 on the CPU.
+    """
+    if name in METHODS:
+        return METHODS[name]
+    registered = entry_points(group=ENTRY_POINTS)
+    if name not in registered.names:
+        raise unknown("method", name, [*METHODS, *sorted(registered.names)])
+    return partial(_plugged_in, name, _load(registered[name]))
+
+
+def _load(entry: EntryPoint) -> Callable[[Tensor, Tensor, int], Tensor]:
+    try:
+        function: Callable[[Tensor, Tensor, int], Tensor] = entry.load()
+    except (ImportError, AttributeError) as error:
+        raise InputError(
+            f"cannot load the method {entry.name!r} from {entry.value} ({first_line(error)}); "
+            "install its package again"
+        ) from error
+    return function
+
+
+def _plugged_in(
+    method: str,
+    function: Callable[[Tensor, Tensor, int], Tensor],
+    corpus: Corpus,
+    contrasts: Contrasts,
+    seed: int,
+) -> dict[str, Tensor]:
+    _check_negatives(contrasts)
+    states = dict(corpus.states(groups_in(contrasts)))
+    vectors = {}
+    for name, others in contrasts.items():
+        # Copies, so that a function that centres its input in place spoils no later direction.
+        vector = function(states[name].clone(), torch.cat([states[o] for o in others]), seed)
+        if getattr(vector, "shape", None) != (shape := states[name].shape[1:]):
+            raise InputError(f"the method {method!r} must return a tensor of shape {list(shape)}")
+        vectors[name] = vector
+    return vectors

@@ -1,74 +1,132 @@
-"""A direction set for SkillSet-Math, with a header that says how it was made."""
+"""From data to a direction set, with a header that says how each direction was made."""
 
-from collections.abc import Callable, Iterable, Sequence
+import logging
+import os
+from collections.abc import Iterable, Sequence
+from functools import reduce
 from pathlib import Path
 
-from torch import Tensor
-
 from skillbench.blocks import model_shape, parse_layers
-from skillbench.directions import DirectionSet, Metadata, TrainingData
+from skillbench.directions import Addition, DirectionSet, Metadata, TrainingData
 from skillbench.engine import Engine
 from skillbench.extraction.corpus import Corpus
-from skillbench.extraction.methods import mean_diff, pca, random
+from skillbench.extraction.datasets import Dataset, find_datasets
+from skillbench.extraction.methods import find_method
 from skillbench.models import commit_of
 from skillbench.settings import Settings
-from skillbench.tasks import math
-from skillbench.tasks.errors import InputError, unknown
-from skillbench.tasks.math.prompts import EXTRACTION_TEMPLATE, extraction_text
+from skillbench.steering import check_shape
+from skillbench.tasks.errors import InputError
 
-Method = Callable[[Corpus, Sequence[str], int], dict[str, Tensor]]
-METHODS: dict[str, Method] = {"pca": pca, "mean_diff": mean_diff, "random": random}
+logger = logging.getLogger(__name__)
 
-
-def find_method(name: str) -> Method:
-    if name not in METHODS:
-        raise unknown("method", name, METHODS)
-    return METHODS[name]
+_PUBLISHED = {
+    "math": ("pca", Settings()),
+    "code": ("mean_diff", Settings(alpha=1)),
+    "classes": ("mean_diff", Settings()),
+}
 
 
 def extract(
     engine: Engine,
-    method: str = "pca",
+    method: str | None = None,
     *,
     skills: Iterable[str] | None = None,
-    limit: int = 500,
+    data: str | os.PathLike[str] | None = None,
+    limit: int | None = None,
+    labelled: bool = False,
     seed: int = 0,
     recommended: Settings | None = None,
+    add_to: DirectionSet | None = None,
     revision: str = "main",
     cache: Path | None = None,
     command: str | None = None,
 ) -> DirectionSet:
-    """A direction for each skill, from the first `limit` items of its training split.
+    """A direction for each math skill, code pair or class, from the training split.
 
-    `mean_diff` contrasts a skill with all 33 others, whichever `skills` are asked for.
+    `data` is `math`, `code`, `maze`, a labelled file or a folder of code examples, and `skills`
+    chooses among its directions. Without `data`, it may name math skills and code pairs alike.
+    `limit` counts the texts of each group: by default 500 for math, and all of any other data.
+
+    The default method is `pca` for math and `mean_diff` otherwise; code pairs take no other.
+    `mean_diff` contrasts a skill or class with all the others, whichever `skills` are asked for.
+    `labelled` names the approach in the text of a code solution.
     `revision` and `command` are only recorded. With `cache`, a killed extraction resumes.
     """
-    if limit < 1:
-        raise InputError(f"the limit is {limit}; give 1 or more")
-    settings = (recommended or Settings()).complete()
-    parse_layers(settings.layers, model_shape(engine.model)[0])
-    names, model = math.skill_names(skills), engine.model.name_or_path
-    groups = {
-        name: [extraction_text(item) for item in math.items(name, "train", limit=limit)]
-        for name in math.SKILLS
-    }
-    corpus = Corpus(engine, groups, cache)
-    vectors = find_method(method)(corpus, names, seed)
-    metadata = Metadata(
-        model=model,
-        revision=commit_of(model, revision),
-        method=method,
-        method_settings={
-            "limit": min(limit, math.SIZES["train"]),
-            "seed": seed,
-            "template": EXTRACTION_TEMPLATE,
-            "dtype": str(engine.model.dtype).removeprefix("torch."),
-        },
-        data=TrainingData(
-            source=f"skillset_math v{math.VERSION}", split="train", sha256=corpus.sha256()
-        ),
+    return extract_from(
+        engine,
+        find_datasets(data, skills, limit=limit, labelled=labelled),
+        method,
+        seed=seed,
+        recommended=recommended,
+        add_to=add_to,
+        revision=revision,
+        cache=cache,
         command=command,
-        residual_norms=corpus.residual_norms(),
-        recommended=Settings(**settings.model_dump()),
     )
-    return DirectionSet({name: vectors[name] for name in names}, metadata)
+
+
+def extract_from(
+    engine: Engine,
+    datasets: Sequence[Dataset],
+    method: str | None = None,
+    *,
+    seed: int = 0,
+    recommended: Settings | None = None,
+    add_to: DirectionSet | None = None,
+    revision: str = "main",
+    cache: Path | None = None,
+    command: str | None = None,
+) -> DirectionSet:
+    """`extract`, for whoever wants bad data refused before a model is loaded."""
+    recommended, model = recommended or Settings(), engine.model.name_or_path
+    if recommended.layers == "auto":
+        raise InputError("new directions have no steering layer; `skillbench run concepts` adds it")
+    parse_layers(recommended.complete().layers, model_shape(engine.model)[0])
+    sets = []
+    if add_to is not None:
+        _check_room(add_to, datasets, engine, commit_of(model, revision))
+        sets.append(add_to)
+    for dataset in datasets:
+        usual, published = _PUBLISHED[dataset.kind]
+        if dataset.kind == "code" and method not in (None, usual):
+            logger.warning("The directions of code pairs are made by %s, not %s.", usual, method)
+        chosen = usual if dataset.kind == "code" else method or usual
+        corpus = Corpus(engine, dataset.groups, cache)
+        vectors = find_method(chosen)(corpus, dataset.contrasts, seed)
+        metadata = Metadata(
+            model=model,
+            revision=commit_of(model, revision),
+            method=chosen,
+            method_settings={
+                "limit": max(map(len, dataset.groups.values())),
+                "seed": seed,
+                "template": dataset.template,
+                "dtype": str(engine.model.dtype).removeprefix("torch."),
+            },
+            data=TrainingData(source=dataset.source, split=dataset.split, sha256=corpus.sha256()),
+            command=command,
+            residual_norms=corpus.residual_norms(),
+            recommended=Settings(**recommended.over(published).complete().model_dump()),
+        )
+        sets.append(DirectionSet({name: vectors[name] for name in dataset.contrasts}, metadata))
+    return reduce(_joined, sets)
+
+
+def _check_room(
+    old: DirectionSet, datasets: Sequence[Dataset], engine: Engine, commit: str | None
+) -> None:
+    check_shape(next(iter(old.values())).vectors, engine.model)
+    made_for, made_at = old.metadata.model, old.metadata.revision
+    if made_for and made_for != engine.model.name_or_path:
+        raise InputError(f"the set to add to was made for {made_for}; use that model")
+    if made_at and commit and made_at != commit:
+        raise InputError(f"the set to add to was made at revision {made_at}; use that one")
+    if taken := [name for dataset in datasets for name in dataset.contrasts if name in old]:
+        raise InputError(f"the set to add to already has {', '.join(taken)}; add other directions")
+
+
+def _joined(old: DirectionSet, new: DirectionSet) -> DirectionSet:
+    """The header stays that of `old`, residual norms included, and gains an entry for `new`."""
+    addition = Addition(directions=list(new), **dict(new.metadata))
+    added = [*(old.metadata.added or []), addition]
+    return DirectionSet({**old, **new}, old.metadata.model_copy(update={"added": added}))

@@ -1,12 +1,22 @@
+import hashlib
+import json
+import weakref
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
 from sklearn.decomposition import PCA
 
-from skillbench import DirectionSet, Engine, InputError, extract
+from skillbench import DirectionSet, Engine, InputError, Settings, Steering, extract
+from skillbench.cli import main
 from skillbench.defaults import DEFAULT_MODEL, SHIPPED_DIRECTIONS
-from skillbench.extraction.corpus import Corpus, digest
+from skillbench.extraction.corpus import Corpus, digest, text_tokens
+from skillbench.extraction.datasets import find_datasets
 from skillbench.extraction.methods import first_components
+from skillbench.tasks.code import training
+from skillbench.tasks.code.pairs import DIRECTIONS
+from skillbench.tasks.labelled import Message
 from skillbench.tasks.math import SKILLS, items
 from skillbench.tasks.math.prompts import extraction_text
 
@@ -52,8 +62,10 @@ def test_mean_diff_contrasts_a_skill_with_all_the_others(engine):
 
 
 def test_random_depends_on_the_seed_and_the_name_alone(engine):
-    both = extract(engine, "random", skills=["list_index", "list_length"])
-    one, reseeded = (extract(engine, "random", skills=["list_length"], seed=s) for s in (0, 1))
+    both = extract(engine, "random", skills=["list_index", "list_length"], limit=2)
+    one, reseeded = (
+        extract(engine, "random", skills=["list_length"], limit=3, seed=s) for s in (0, 1)
+    )
     assert torch.equal(both["list_length"].vectors, one["list_length"].vectors)
     assert not torch.equal(both["list_length"].vectors, both["list_index"].vectors)
     assert not torch.equal(one["list_length"].vectors, reseeded["list_length"].vectors)
@@ -101,6 +113,11 @@ def test_an_interrupted_extraction_resumes(engine, tiny, tmp_path):
         ({"method": "pcaa"}, "did you mean 'pca'"),
         ({"skills": ["detect_cary"]}, "did you mean 'detect_carry'"),
         ({"limit": 1}, "at least two"),
+        ({"skills": []}, "no skill is named"),
+        ({"skills": ["stack_vs_counter"]}, "unknown skill"),
+        ({"data": "maze", "skills": ["golf"], "limit": 1}, "did you mean 'gold'"),
+        ({"data": "mase"}, "there is no file mase"),
+        ({"limit": 2, "recommended": Settings(layers="auto")}, "no steering layer"),
     ],
 )
 def test_bad_arguments(engine, options, message):
@@ -112,5 +129,140 @@ def test_the_shipped_set_was_made_from_todays_training_texts():
     shipped = DirectionSet.load(SHIPPED_DIRECTIONS)
     limit = shipped.metadata.method_settings["limit"]
     assert (shipped.metadata.model, shipped.metadata.method) == (DEFAULT_MODEL, "pca")
-    assert set(shipped) == set(SKILLS)
+    assert set(shipped) - set(DIRECTIONS) == set(SKILLS)
     assert shipped.metadata.data.sha256 == digest({skill: texts(skill, limit) for skill in SKILLS})
+    for addition in shipped.metadata.added or []:
+        limit = addition.method_settings["limit"]
+        (code,) = find_datasets("code", addition.directions, limit=limit)
+        assert addition.data.sha256 == digest(code.groups)
+
+
+def test_a_file_from_before_additions_and_steering_layers_keeps_its_hash():
+    on_disk = hashlib.sha256(SHIPPED_DIRECTIONS.read_bytes()).hexdigest()
+    assert DirectionSet.load(SHIPPED_DIRECTIONS).sha256 == on_disk
+
+
+def test_sums_hold_no_states(engine):
+    alive, most, stream = weakref.WeakValueDictionary(), [], engine.stream_states
+
+    def watched(batch):
+        for index, state in stream(batch):
+            alive[index] = state
+            most.append(len(alive))
+            yield index, state
+
+    engine.stream_states = watched
+    corpus = Corpus(engine, {"numbers": [str(n) for n in range(100)]})
+    total = corpus.sums(["numbers"])["numbers"]
+    assert max(most) <= 2
+    norms = corpus.residual_norms()
+    torch.testing.assert_close(total, next(corpus.states(["numbers"]))[1].double().sum(dim=0))
+    assert max(most) == 100
+    assert norms == pytest.approx(corpus.residual_norms())
+
+
+def test_sums_resume_from_sums_and_from_states(engine, tmp_path):
+    groups = {"a": ["one", "two"], "b": ["three", "four"]}
+    expected = Corpus(engine, groups).sums(groups)
+    dict(Corpus(engine, groups, tmp_path).states(["a"]))
+    key = digest([engine.fingerprint, engine.tokenizer(groups["a"])["input_ids"]])
+    assert [path.stem for path in tmp_path.iterdir()] == [key]
+    Corpus(engine, groups, tmp_path).sums(["b"])
+    engine.stream_states = lambda batch: pytest.fail("read again") if batch else ()
+    resumed = Corpus(engine, groups, tmp_path).sums(groups)
+    torch.testing.assert_close(resumed, expected, atol=1e-3, rtol=0)
+
+
+def test_a_chat_ends_on_its_last_word_or_where_the_reply_starts(make_tokenizer):
+    tokenizer, chat = make_tokenizer(), (Message("user", "Go"), Message("assistant", "N"))
+    start = "<|turn|>user\nGo<|end|><|turn|>assistant\n"
+    assert tokenizer.decode(text_tokens(tokenizer, chat)) == f"{start}N"
+    assert tokenizer.decode(text_tokens(tokenizer, chat[:1])) == f"{start}<think></think>"
+    tokenizer.chat_template = "{{ raise_exception('roles must alternate') }}"
+    with pytest.raises(InputError, match="roles must alternate"):
+        text_tokens(tokenizer, chat[:1])
+    tokenizer.chat_template = None
+    assert tokenizer.decode(text_tokens(tokenizer, chat)) == "Go\n\nN"
+
+
+def mean_state(engine, group):
+    return next(Corpus(engine, {"group": group}).states(["group"]))[1].mean(dim=0)
+
+
+def test_a_users_file_is_read_for_its_training_rows_alone(engine, tmp_path):
+    rows = ["yes,up,train", "aye,up,train", "no,down,train", "nay,down,test", "ok,up,validation"]
+    (path := tmp_path / "mine.csv").write_text("\n".join(["text,label,split", *rows]))
+    made = extract(engine, data=path)
+    expected = mean_state(engine, ["yes", "aye"]) - mean_state(engine, ["no"])
+    torch.testing.assert_close(made["up"].vectors, expected, atol=1e-3, rtol=0)
+    assert made.metadata.data.model_dump() == {
+        "source": "mine.csv",
+        "split": "train",
+        "sha256": digest({"up": ["yes", "aye"], "down": ["no"]}),
+    }
+    with pytest.raises(InputError, match="never come from the split 'test'"):
+        find_datasets(path, split="test")
+
+
+@pytest.mark.parametrize("labelled", [False, True])
+def test_a_code_direction_is_a_against_b_whatever_the_method(engine, caplog, labelled):
+    (example,) = training.examples("dfs_vs_bfs", "train", limit=1)
+    a, b = (
+        mean_state(engine, [training.solution_text(example, s, labelled=labelled)]) for s in "ab"
+    )
+    made = extract(engine, "pca", skills=["dfs_vs_bfs"], limit=1, labelled=labelled)
+    torch.testing.assert_close(made["dfs_vs_bfs"].vectors, a - b, atol=2e-3, rtol=0)
+    assert (made.metadata.method, made["dfs_vs_bfs"].recommended.alpha) == ("mean_diff", 1)
+    assert ("{approach}" in made.metadata.method_settings["template"]) == labelled
+    assert "not pca" in caplog.text
+
+
+def test_a_folder_of_code_examples_gives_its_training_rows(tmp_path):
+    first, second = training.examples("dfs_vs_bfs", "train", limit=2)
+    training.write_examples([replace(first, split="test"), second], tmp_path)
+    (dataset,) = find_datasets(tmp_path)
+    assert dataset.contrasts == {"dfs_vs_bfs": ["-dfs_vs_bfs"]}
+    assert dataset.groups["-dfs_vs_bfs"] == [training.solution_text(second, "b")]
+
+
+def test_adding_leaves_a_file_as_it_was_and_records_the_rest(model_folder, tmp_path, capsys):
+    path = tmp_path / "set.safetensors"
+    command = ["extract", "--model", model_folder, "--limit", "2", "-o", str(path), "--skills"]
+    assert main([*command, "list_length"]) == 0
+    old = DirectionSet.load(path)
+    assert main([*command, "dfs_vs_bfs", "--add-to", str(path)]) == 0
+    new = DirectionSet.load(path)
+    assert Steering.of(new["list_length"]) == Steering.of(old["list_length"])
+    assert new.metadata.model_copy(update={"added": None, "tuned": {}}) == old.metadata
+    assert new["dfs_vs_bfs"].recommended.alpha == 1
+    capsys.readouterr()
+    main(["directions", "show", str(path), "--json"])
+    (added,) = json.loads(capsys.readouterr().out)["added"]
+    assert (added["directions"], added["method"]) == (["dfs_vs_bfs"], "mean_diff")
+    assert (added["data"]["split"], added["command"][-len(str(path)) :]) == ("train", str(path))
+    assert main([*command, "dfs_vs_bfs", "--add-to", str(path)]) == 2
+    assert "already has dfs_vs_bfs" in capsys.readouterr().err
+
+
+def test_a_set_takes_no_directions_of_another_model(engine, directions):
+    other = DirectionSet(directions, directions.metadata.model_copy(update={"model": "x/y"}))
+    with pytest.raises(InputError, match="made for x/y"):
+        extract(engine, data="maze", limit=1, add_to=other)
+
+
+def test_a_method_from_another_package(engine, tmp_path, monkeypatch):
+    (tmp_path / "their_methods.py").write_text(
+        "def means(positive, negative, seed): return positive.mean(0) - negative.mean(0)\n"
+        "def flat(positive, negative, seed): return positive.flatten()\n"
+    )
+    (info := tmp_path / "their_methods-1.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: their-methods\nVersion: 1\n")
+    entries = [f"{name} = their_methods:{name}" for name in ("means", "flat", "gone")]
+    (info / "entry_points.txt").write_text("\n".join(["[skillbench.methods]", *entries]))
+    monkeypatch.syspath_prepend(tmp_path)
+    theirs, ours = (extract(engine, m, data="maze", limit=1) for m in ("means", "mean_diff"))
+    torch.testing.assert_close(theirs["gold"].vectors, ours["gold"].vectors, atol=1e-3, rtol=0)
+    assert theirs.metadata.method == "means"
+    for method, message in {"flat": r"shape \[4, 32\]", "gone": "cannot load"}.items():
+        with pytest.raises(InputError, match=message):
+            extract(engine, method, data="maze", limit=1)

@@ -1,0 +1,140 @@
+"""Steering one block at a time, to find the band in which a direction works.
+
+A direction works where adding it makes the endings of its own held-out texts likelier than it makes
+those of its negatives. Damage that hits both alike cancels. Only an ending is steered and scored,
+so the rest of each text is computed once for all blocks and directions.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from scipy.stats import t as student
+from torch import Tensor
+
+from skillbench.concepts.separation import Array
+from skillbench.direction import unit
+from skillbench.engine import Engine
+from skillbench.engine.requests import Continuation, Tokens
+from skillbench.extraction.corpus import text_tokens
+from skillbench.extraction.datasets import Dataset
+from skillbench.steering import Steering
+from skillbench.tasks.labelled import Text
+
+_OFFSETS_AT_ONCE = 2**25  # numbers in the steerings of one call to the engine
+
+Ending = tuple[Tokens, Tokens]
+"""A text's tokens, cut in two."""
+
+
+@dataclass(frozen=True)
+class SweepSettings:
+    texts: int
+    """Positives for each direction, and as many negatives."""
+    tokens: int
+    """The longest ending. That of a chat stays within its last message."""
+    alpha: float
+    """As a share of the block's residual norm."""
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """By block, in nats a token: the gain on the positives less the gain on the negatives."""
+
+    effect: Array
+    margin: Array
+    """Half the width of a 95% interval over texts."""
+    random: Array
+    """The largest effect, of either sign, that a random direction has on the same texts."""
+
+    @property
+    def band(self) -> list[int]:
+        works = (self.effect > self.margin) & (self.effect > self.random)
+        return list(map(int, np.flatnonzero(works)))
+
+
+def sweep(
+    engine: Engine,
+    held_out: Dataset,
+    directions: Mapping[str, Tensor],
+    controls: Sequence[Tensor],
+    residual_norms: Sequence[float],
+    settings: SweepSettings,
+) -> dict[str, Sweep]:
+    def endings(groups: Sequence[str]) -> list[Ending]:
+        texts = _in_turn([held_out.groups[group] for group in groups], settings.texts)
+        return [_ending(engine.tokenizer, text, settings.tokens) for text in texts]
+
+    sides = {name: (endings([name]), endings(held_out.contrasts[name])) for name in directions}
+    everything = list(dict.fromkeys(e for own, rest in sides.values() for e in (*own, *rest)))
+    arms = [(directions[name], own + rest) for name, (own, rest) in sides.items()]
+    arms += [(control, everything) for control in controls]
+    gains = _gains(engine, arms, [settings.alpha * norm for norm in residual_norms])
+
+    def contrast(arm: Mapping[Ending, Array], name: str) -> tuple[Array, Array]:
+        return _difference(*(np.array([arm[ending] for ending in side]) for side in sides[name]))
+
+    sweeps = {}
+    for name, arm in zip(directions, gains, strict=False):
+        random = [np.abs(contrast(control, name)[0]) for control in gains[len(directions) :]]
+        sweeps[name] = Sweep(*contrast(arm, name), np.max(random, axis=0))
+    return sweeps
+
+
+def _in_turn(groups: Sequence[Sequence[Text]], count: int) -> list[Text]:
+    """The first `count` texts, when the groups take turns and each carries on the row number.
+
+    Two groups give rows 0, 2, 4 … and 1, 3, 5 …, so that whatever a data set balances over its
+    leading rows, such as the maze's moves, is the same for positives and negatives.
+    """
+    places = sorted(
+        ((number - row) % len(groups), row, number)
+        for number, group in enumerate(groups)
+        for row in range(min(len(group), count))
+    )
+    return [groups[number][row] for _, row, number in islice(places, count)]
+
+
+def _ending(tokenizer: Any, text: Text, most: int) -> Ending:
+    tokens = text_tokens(tokenizer, text, reply=False)
+    if not isinstance(text, str):
+        most = min(most, len(tokenizer.encode(text[-1].content, add_special_tokens=False)))
+    if len(tokens) == 1:  # nothing predicts a first token, so give it a context
+        tokens = (tokenizer.eos_token_id, *tokens)
+    cut = max(1, len(tokens) - most)
+    return tokens[:cut], tokens[cut:]
+
+
+def _gains(
+    engine: Engine, arms: Sequence[tuple[Tensor, Sequence[Ending]]], lengths: Sequence[float]
+) -> list[dict[Ending, Array]]:
+    """For each arm and ending, by block: what steering there adds to its mean log-probability."""
+    depth = len(lengths)
+    gains = [{ending: np.zeros(depth) for ending in endings} for _, endings in arms]
+    step = max(1, _OFFSETS_AT_ONCE // (len(arms) * arms[0][0].numel()))
+    for first in range(0, depth, step):
+        places, requests = [], []
+        for block in range(first, min(first + step, depth)):
+            for (vectors, _), arm in zip(arms, gains, strict=True):
+                offsets = vectors.new_zeros(vectors.shape)
+                offsets[block] = lengths[block] * unit(vectors[block])
+                steering = Steering(offsets) if offsets.any() else None
+                for ending, gain in arm.items():
+                    places.append((gain, block, len(ending[1])))
+                    requests.append(Continuation(*ending, steering))
+        unsteered = list(dict.fromkeys(Continuation(r.prompt, r.tokens) for r in requests))
+        asked = [*requests, *unsteered]
+        scores = dict(zip(asked, engine.score(asked), strict=True))
+        for (gain, block, length), request in zip(places, requests, strict=True):
+            base = scores[Continuation(request.prompt, request.tokens)]
+            gain[block] = (scores[request].logprob - base.logprob) / length
+    return gains
+
+
+def _difference(own: Array, rest: Array) -> tuple[Array, Array]:
+    """Of the means, and its margin: Welch's, with the smaller side's degrees of freedom."""
+    error = np.sqrt(sum(side.var(axis=0, ddof=1) / len(side) for side in (own, rest)))
+    margin = student.ppf(0.975, min(len(own), len(rest)) - 1) * error
+    return own.mean(axis=0) - rest.mean(axis=0), margin
