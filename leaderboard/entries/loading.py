@@ -53,7 +53,7 @@ def entry_folders(submissions: Path = SUBMISSIONS) -> list[Path]:
 def load_entry(folder: str | os.PathLike[str]) -> Entry:
     """The entry with the scores that it claims. `verify` gives the real ones."""
     folder = Path(os.path.abspath(folder))  # noqa: PTH100 (`resolve` would follow a link)
-    with _within(folder.name):
+    with within(folder.name):
         contents.check_name(folder.name)
         files = contents.listing(folder)
         hashes = {name: contents.file_sha256(folder / name) for name in files}
@@ -79,16 +79,14 @@ def _check_directions(card: Card, folder: Path, hashes: Mapping[str, str]) -> No
 def _runs(folder: Path, names: Sequence[str], card: Card) -> Iterator[Run]:
     room = MAX_PACKED_BYTES
     for name in names:
-        with _within(name):
+        with within(name):
             content = unpack(folder / name / PACKED_RECORDS, room)
             room -= len(content)
             run = Run(read_info(folder / name / INFO), packed_records(content))
+            if run.info.study == "lm_eval":
+                raise InputError("an lm-eval run has no controls; `skillbench submit` adds them")
             if run.info.study in RANKED:
-                source = run.info.directions
-                if source is None or source.sha256 != card.directions.sha256:
-                    raise InputError("it was run with another direction file; run it with this one")
-                check_not_test(source.split, source.tuned_on)
-                check_ranked(run.info)
+                check_ranked(run.info, card.directions.sha256)
             check_complete(run)
         yield run
 
@@ -102,7 +100,8 @@ def _check_boards(runs: Sequence[Run]) -> None:
 
 
 @contextmanager
-def _within(name: str) -> Iterator[None]:
+def within(name: str) -> Iterator[None]:
+    """Say which entry or run a complaint is about."""
     try:
         yield
     except InputError as error:

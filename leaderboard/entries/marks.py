@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from skillbench.leaderboard.entries.loading import Entry
-from skillbench.leaderboard.records import Versioned
 from skillbench.tasks.errors import InputError, first_complaint
 from skillbench.tasks.files import write_whole
 
@@ -13,7 +12,9 @@ MARKS = Path("leaderboard/marks")
 FORMAT_VERSION = 1
 
 
-class Mark(Versioned):
+class Mark(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
     format_version: int = FORMAT_VERSION
     entry: str
     sha256: str
@@ -32,7 +33,7 @@ def is_marked(entry: Entry, marks_folder: Path = MARKS) -> bool:
 
 def read_mark(entry: Entry, marks_folder: Path = MARKS) -> Mark | None:
     """A copy of a marked entry under another name has none."""
-    path = mark_path(entry.sha256, marks_folder)
+    path = _path(entry.sha256, marks_folder)
     try:
         mark = Mark.model_validate_json(path.read_text(encoding="utf-8-sig"))
     except FileNotFoundError:
@@ -47,10 +48,10 @@ def read_mark(entry: Entry, marks_folder: Path = MARKS) -> Mark | None:
 
 
 def write_mark(mark: Mark, marks_folder: Path = MARKS) -> Path:
-    path = mark_path(mark.sha256, marks_folder)
+    path = _path(mark.sha256, marks_folder)
     write_whole(path, mark.model_dump_json(indent=2, exclude_none=True).encode() + b"\n")
     return path
 
 
-def mark_path(sha256: str, marks_folder: Path) -> Path:
+def _path(sha256: str, marks_folder: Path) -> Path:
     return Path(marks_folder, f"{sha256}.json")

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from skillbench.leaderboard.entries.items import Question, questions
-from skillbench.leaderboard.entries.loading import Entry, load_entry
+from skillbench.leaderboard.entries.loading import Entry, load_entry, within
 from skillbench.leaderboard.entries.rules import judged_by_llm
 from skillbench.leaderboard.records import Record
 from skillbench.leaderboard.runs import LIKELIHOOD, Run
@@ -23,10 +23,8 @@ def verify(folder: str | os.PathLike[str]) -> Entry:
     Only the metrics that `self_reported` names are taken from the submission.
     """
     entry = load_entry(folder)
-    try:
+    with within(entry.name):
         return replace(entry, runs=tuple(map(_rescored, entry.runs)))
-    except InputError as error:
-        raise InputError(f"{entry.name}: {error}") from None
 
 
 def self_reported(run: Run) -> tuple[str, ...]:

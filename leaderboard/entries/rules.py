@@ -7,6 +7,7 @@ from typing import Any
 
 from skillbench.leaderboard.records import Arm, RunInfo, first_difference
 from skillbench.tasks.errors import InputError
+from skillbench.tasks.math import COMPOSITE
 from skillbench.tasks.protocols import PROTOCOLS
 from skillbench.tasks.suites import find_suite
 
@@ -20,39 +21,50 @@ class Rules:
     prompts: tuple[str, ...] = ()
     """The text arms that the run must have."""
     more_prompts: tuple[str, ...] = ()
+    skills: tuple[str, ...] | None = None
+    """Those that it applies to, if not all of the suite's."""
+    any_mix: bool = False
+    """Its items have no direction of their own, so any expression may take `select`'s place."""
 
     @property
     def needed(self) -> tuple[str, ...]:
         return ("base", *self.prompts, self.arm, "random")
 
-    def arms(self, settings: Mapping[str, Any]) -> dict[str, Arm]:
+    def arms(self, settings: Mapping[str, Any], select: str | None = None) -> dict[str, Arm]:
         """Every arm that the run may have. The controls are as strong as the ranked arm."""
-        steered = Arm(select=self.select, settings=dict(settings))
+        select = select if self.any_mix and select else self.select
+        steered = Arm(select=select, settings=dict(settings))
         return {
             style: Arm(prompt=style) for style in ("base", *self.prompts, *self.more_prompts)
         } | {
             self.arm: steered,
             "random": steered.model_copy(update={"random": True}),
             "flipped": steered.model_copy(update={"flipped": True}),
+            "opposite": steered.model_copy(update={"flipped": True}),
             "other": steered.model_copy(update={"select": "other"}),
         }
 
 
 RANKED = {
     "steerability": Rules("math", "own", "own"),
-    "composition": Rules("math", "vec", "composed", ("txt_c", "txt_cot")),
-    "transfer": Rules("transfer", "own", "own", ("4_shot",), ("1_shot", "2_shot", "3_shot")),
+    "composition": Rules("math", "vec", "composed", ("txt_c", "txt_cot"), skills=tuple(COMPOSITE)),
+    "transfer": Rules(
+        "transfer", "own", "own", ("4_shot",), ("1_shot", "2_shot", "3_shot"), any_mix=True
+    ),
     "personalization": Rules("code", "own", "own", ("named",)),
 }
 """By study. An entry may hold runs of other studies too, which are on no board."""
 
 
-def check_ranked(info: RunInfo) -> None:
-    rules = RANKED[info.study]
-    check_conditions(info, rules)
+def check_ranked(info: RunInfo, directions_sha256: str | None) -> None:
+    rules, source = RANKED[info.study], info.directions
+    if source is None or source.sha256 != directions_sha256:
+        raise InputError("it was run with another direction file; submit it with that one")
+    check_not_test(source.split, source.tuned_on)
+    _check_conditions(info, rules)
     if missing := [name for name in rules.needed if name not in info.arms]:
         raise InputError(f"it lacks the arm {missing[0]}; `skillbench submit` runs what is missing")
-    allowed = rules.arms(info.arms[rules.arm].settings)
+    allowed = rules.arms(info.arms[rules.arm].settings, info.arms[rules.arm].select)
     for name, arm in info.arms.items():
         if name not in allowed:
             raise InputError(f"no board has an arm {name!r}; run it again without")
@@ -60,7 +72,7 @@ def check_ranked(info: RunInfo) -> None:
             raise InputError(f"the arm {name} is not what its name says ({found}); run it again")
 
 
-def check_conditions(info: RunInfo, rules: Rules) -> None:
+def _check_conditions(info: RunInfo, rules: Rules) -> None:
     """The benchmark's own items, under conditions that a maintainer can set up again."""
     items, setup = info.items, info.setup
     if (items.suite, items.splits, items.seed) != (rules.suite, ("test",), 0):

@@ -1,0 +1,168 @@
+"""`skillbench submit`."""
+
+import logging
+import shlex
+import sys
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Context, Option
+
+from skillbench.cli import options
+from skillbench.defaults import DEFAULT_MODEL
+from skillbench.tasks.errors import InputError
+from skillbench.tasks.protocols import find_protocol
+
+if TYPE_CHECKING:
+    from skillbench.directions import DirectionSet
+    from skillbench.leaderboard.runs import Run
+
+_SETTINGS = ("alpha", "scale", "layers", "positions")
+_FIXED_BY_A_RUN = ("studies", "protocol", "skills", "limit", *_SETTINGS, "revision", "dtype")
+
+
+def submit(
+    context: Context,
+    runs: Annotated[
+        list[Path] | None,
+        Argument(help="Run folders or lm-eval's output. With none, the board's studies are run."),
+    ] = None,
+    *,
+    name: Annotated[str, Option(help="The entry's name, and its folder's.")],
+    author: Annotated[list[str], Option(help="Who made the directions; can be repeated.")],
+    licence: Annotated[str, Option("--licence", "--license", help="That of the directions.")],
+    method: Annotated[
+        str | None, Option(help="How they were made.  [default: what their file says]")
+    ] = None,
+    link: Annotated[str | None, Option(metavar="URL", help="A paper or repository.")] = None,
+    description: Annotated[str | None, Option(help="A few sentences for the entry's page.")] = None,
+    trained_on: Annotated[
+        str | None, Option(help="Their training split or data.  [default: what their file says]")
+    ] = None,
+    directions: Annotated[
+        str | None,
+        Option(help="A direction file, hf://OWNER/REPO/FILE, or default.  [default: the run's]"),
+    ] = None,
+    model: Annotated[
+        str | None,
+        Option(help=f"A Hub name or folder.  [default: the run's, or {DEFAULT_MODEL}]"),
+    ] = None,
+    studies: Annotated[
+        str | None,
+        Option(
+            metavar="A,B",
+            help="Of steerability, composition, transfer and personalization.  "
+            "[default: all that the directions allow]",
+        ),
+    ] = None,
+    protocol: options.Protocol = "lite",
+    skills: options.Skills = None,
+    limit: Annotated[
+        int | None, Option(min=1, help="Items for each skill.  [default: the protocol's]")
+    ] = None,
+    alpha: options.Alpha = None,
+    scale: options.Scale = None,
+    layers: options.Layers = None,
+    positions: options.Positions = None,
+    revision: options.Revision = "main",
+    dtype: Annotated[
+        str, Option(help="auto is that of the board that it joins, or else float32 on a CPU.")
+    ] = "auto",
+    device: options.Device = "auto",
+    device_map: options.DeviceMap = None,
+    batch_size: options.BatchSize = None,
+    ray: options.Ray = None,
+    submissions: Annotated[Path, Option(help="The folder of entries.")] = Path(
+        "leaderboard/submissions"
+    ),
+    marks: Annotated[Path, Option(help="The folder of marks.")] = Path("leaderboard/marks"),
+) -> None:
+    """Make a leaderboard entry that is ready to commit.
+
+    Whatever its boards need and the runs lack is run first. The same command resumes that.
+    """
+    from skillbench.engine import open_engine
+    from skillbench.exchange import open_directions
+    from skillbench.leaderboard.entries import Card, pack
+    from skillbench.leaderboard.entries.contents import check_name
+    from skillbench.leaderboard.entries.packing import check_vacant, declared_split
+    from skillbench.leaderboard.lm_eval_output import open_run
+    from skillbench.models import ModelSpec
+    from skillbench.review.completing import Board, complete
+    from skillbench.review.drafts import from_runs, from_scratch
+    from skillbench.settings import Settings
+    from skillbench.studies.plan import Choices
+    from skillbench.studies.runner import logger
+    from skillbench.tasks.suites import skill_names
+
+    check_name(name)
+    check_vacant(folder := submissions / name)
+    given = {path: open_run(path) for path in runs or []}
+    if given:
+        _refuse_choices(context)
+        model, revision, layers = _as_run(list(given.values()), model)
+    model, source = model or DEFAULT_MODEL, directions or _copy_in(given)
+    found = open_directions(source, model, revision=revision, layers=layers)
+    if not (method := method or found.metadata.method):
+        raise InputError("the direction file does not say how it was made; give --method")
+    about = {"name": name, "method": method, "authors": author, "link": link, "licence": licence}
+    declared = {"hub": _hub_address(source, found), "split": trained_on}
+    card = Card.parse(about | {"description": description, "directions": declared})
+
+    with TemporaryDirectory() as scratch:
+        found.save(file := Path(scratch, "directions.safetensors"))
+        declared_split(card, file)
+        if given:
+            ready, drafts = from_runs(list(given.values()), found)
+        else:
+            choices = Choices(
+                found,
+                Settings.parse(alpha=alpha, scale=scale, layers=layers, positions=positions),
+                find_protocol(protocol),
+                None if skills is None else skill_names(options.split(skills)),
+                limit,
+            )
+            ready, drafts = [], from_scratch(choices, options.split(studies or ""))
+
+        logger.setLevel(logging.INFO)
+        spec = ModelSpec(model, revision, dtype, device, device_map)
+        load = partial(open_engine, batch_size=batch_size, ray=ray)
+        command = shlex.join(["skillbench", *context.obj])
+        completed = complete(drafts, spec, load, Board(submissions, marks), command)
+        pack([*ready, *completed], file, card, folder)
+    print(folder)
+    print("Commit that folder, and nothing else, in a pull request.", file=sys.stderr)
+
+
+def _refuse_choices(context: Context) -> None:
+    for option in context.command.params:
+        if option.name in _FIXED_BY_A_RUN and context.params[option.name] != option.default:
+            raise InputError(f"a run has its own --{option.name}; leave out that, or the runs")
+
+
+def _as_run(runs: "list[Run]", model: str | None) -> tuple[str, str, str | None]:
+    """The model, revision and blocks with which another tool's file converts as it did then."""
+    info = next((run.info for run in runs if run.info.steering), runs[0].info)
+    layers = next((arm.settings.get("layers") for arm in info.arms.values() if arm.select), None)
+    return model or info.setup.model, info.setup.revision or "main", layers
+
+
+def _copy_in(runs: "dict[Path, Run]") -> str:
+    """Other studies may have run other directions, as `tune` runs the untuned ones."""
+    from skillbench.leaderboard.entries import RANKED
+    from skillbench.leaderboard.runs import DIRECTIONS
+
+    for path, run in runs.items():
+        if run.info.study in RANKED and (path / DIRECTIONS).is_file():
+            return str(path / DIRECTIONS)
+    raise InputError(f"give --directions, or the folder of a run of {', '.join(RANKED)}")
+
+
+def _hub_address(source: str, directions: "DirectionSet") -> str | None:
+    """Another tool's file on the Hub is converted, so the submission needs its own copy."""
+    from skillbench.exchange.sources import locate
+
+    hosted = source.startswith("hf://") and locate(source).read_bytes() == directions.to_bytes()
+    return source if hosted else None

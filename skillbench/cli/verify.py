@@ -1,0 +1,123 @@
+"""`skillbench verify`."""
+
+import secrets
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+from skillbench.cli import options
+from skillbench.defaults import DEFAULT_MODEL
+from skillbench.tasks.errors import InputError
+from skillbench.tasks.files import check_writable
+
+if TYPE_CHECKING:
+    from skillbench.leaderboard.entries import Entry
+    from skillbench.review.rerun import Rerun
+
+
+def verify(
+    folders: Annotated[list[Path], Argument(help="Folders that `skillbench submit` wrote.")],
+    rerun: Annotated[
+        int | None,
+        Option(
+            min=1,
+            metavar="N",
+            help="Regenerate N responses of each run, run the code's tests, check the gain on "
+            "fresh items, and mark the entry if it passes.",
+        ),
+    ] = None,
+    fresh: Annotated[
+        int | None, Option(min=1, help="Fresh items for each skill.  [default: the run's number]")
+    ] = None,
+    tolerance: Annotated[
+        float | None,
+        Option(
+            min=0,
+            max=0.5,
+            help="The share of regenerated responses that may differ.  "
+            "[default: 0.02 in float32, else 0.15]",
+        ),
+    ] = None,
+    seed: Annotated[
+        int | None, Option(min=1, help="Repeat the rerun that had this seed.  [default: a new one]")
+    ] = None,
+    marks: Annotated[Path, Option(help="The folder of marks.")] = Path("leaderboard/marks"),
+    model: Annotated[
+        str, Option(help="The entries' model. A rerun loads no model that you have not named.")
+    ] = DEFAULT_MODEL,
+    device: options.Device = "auto",
+    device_map: options.DeviceMap = None,
+    batch_size: options.BatchSize = None,
+) -> None:
+    """Check submissions and score them again.
+
+    Only --rerun needs a model. Exits with 1 if any submission fails.
+    """
+    from skillbench.leaderboard import entries
+
+    if missing := [folder for folder in folders if not folder.is_dir()]:
+        raise InputError(f"{missing[0]} is not a folder; name one that `skillbench submit` wrote")
+    how = None
+    if rerun:
+        from skillbench.models import ModelSpec, choose_device
+        from skillbench.review.rerun import Rerun
+
+        choose_device(device)
+        check_writable(marks / "mark.json")
+        how = Rerun(
+            model=ModelSpec(model, device=device, device_map=device_map),
+            size=rerun,
+            seed=seed or 1 + secrets.randbelow(2**31),
+            fresh=fresh,
+            tolerance=tolerance,
+            batch_size=batch_size,
+        )
+    elif (fresh, tolerance, seed) != (None, None, None):
+        raise InputError("--fresh, --tolerance and --seed belong to a rerun; add --rerun N")
+
+    failed = False
+    for folder in folders:
+        try:
+            entry = entries.verify(folder)
+            _describe(entry, marks)
+            failed |= how is not None and not _rerun(entry, how, marks)
+        except InputError as error:
+            failed = True
+            _say(f"FAILED: {error}")
+    if failed:
+        raise Exit(1)
+
+
+def _describe(entry: "Entry", marks: Path) -> None:
+    from skillbench.leaderboard import findings
+    from skillbench.leaderboard.entries import RANKED, is_marked
+
+    standing = "marked" if is_marked(entry, marks) else "self-reported until a rerun marks it"
+    records = sum(len(run.records) for run in entry.runs)
+    _say(f"ok: {entry.name}: {records:,} records scored again; {standing}")
+    for run in entry.ranked:
+        arm = RANKED[run.info.study].arm
+        gain = findings.in_words(findings.gain(run, arm, "base"), "base")
+        _say(f"  {findings.title(run)}: {arm} is {gain}")
+
+
+def _rerun(entry: "Entry", how: "Rerun", marks: Path) -> bool:
+    from skillbench.leaderboard.entries import write_mark
+    from skillbench.review.rerun import rerun
+
+    checks, mark = rerun(entry, how)
+    for check in checks:
+        _say(f"  {check}")
+    if mark is None:
+        _say(f"FAILED: {entry.name}: the rerun with --seed {how.seed} gives it no mark")
+        return False
+    _say(f"ok: {entry.name}: marked in {write_mark(mark, marks)}")
+    return True
+
+
+def _say(line: str) -> None:
+    """A submitter's text can neither begin a line of the log nor drive the terminal."""
+    from skillbench.leaderboard.escaping import printable
+
+    print(printable(line.replace("\n", " ")), flush=True)
