@@ -7,6 +7,7 @@ import logging
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from skillbench.tasks.errors import InputError, unknown
 from skillbench.tasks.jsonl import at_line, read_rows
@@ -42,7 +43,7 @@ def read_labelled(path: Path) -> dict[str, Classes]:
         with at_line(path, number):
             fields = _fields(row.items())
             text, label, split = _text(fields), _label(fields), _split(fields)
-            if (first := spellings.setdefault(label.casefold(), label)) != label:
+            if (first := spellings.setdefault(_gist(label), label)) != label:
                 raise InputError(f"the label {label!r} was {first!r} above; spell it one way")
             if splits and (split is None) != (None in splits):
                 raise InputError("some rows have a split and some have none; give all or none one")
@@ -121,7 +122,12 @@ def _label(fields: dict[str, Any]) -> str:
         raise InputError("there is no label; give each row one")
     if isinstance(label := fields["label"], int | float):
         return json.dumps(label).removesuffix(".0")
-    return _string(fields, "label").strip()
+    return normalize("NFC", _string(fields, "label").strip())
+
+
+def _gist(label: str) -> str:
+    """Labels that differ only in this are a slip of the hand, not two classes."""
+    return " ".join(normalize("NFKC", label).casefold().split()).rstrip(".")
 
 
 def _split(fields: dict[str, Any]) -> str | None:

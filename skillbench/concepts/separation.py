@@ -24,8 +24,8 @@ class Separation:
     def best_blocks(self, among: Sequence[int]) -> list[int]:
         """By AUROC, by d and by overlap. The first and last saturate, so d breaks their ties."""
         return [
-            max(among, key=lambda block: (round(measure[block], 12), self.d[block]))
-            for measure in (self.auroc, self.d, -self.overlap)
+            max(among, key=lambda block: (measure[block], self.d[block]))
+            for measure in (self.auroc, self.d, -self.overlap.round(12))
         ]
 
     def steering_layer(self, among: Sequence[int]) -> int:

@@ -7,7 +7,7 @@ so the rest of each text is computed once for all blocks and directions.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -45,7 +45,7 @@ class Sweep:
 
     effect: Array
     margin: Array
-    """Half the width of a 95% interval over texts."""
+    """Half the width of a 95% interval over the pairs of texts."""
     random: Array
     """The largest effect, of either sign, that a random direction has on the same texts."""
 
@@ -67,14 +67,17 @@ def sweep(
         texts = _in_turn([held_out.groups[group] for group in groups], settings.texts)
         return [_ending(engine.tokenizer, text, settings.tokens) for text in texts]
 
-    sides = {name: (endings([name]), endings(held_out.contrasts[name])) for name in directions}
-    everything = list(dict.fromkeys(e for own, rest in sides.values() for e in (*own, *rest)))
-    arms = [(directions[name], own + rest) for name, (own, rest) in sides.items()]
+    pairs = {
+        name: list(zip(endings([name]), endings(held_out.contrasts[name]), strict=False))
+        for name in directions
+    }
+    arms = [(directions[name], list(chain(*own))) for name, own in pairs.items()]
+    everything = [ending for _, own in arms for ending in own]
     arms += [(control, everything) for control in controls]
     gains = _gains(engine, arms, [settings.alpha * norm for norm in residual_norms])
 
     def contrast(arm: Mapping[Ending, Array], name: str) -> tuple[Array, Array]:
-        return _difference(*(np.array([arm[ending] for ending in side]) for side in sides[name]))
+        return _mean_with_margin(np.array([arm[own] - arm[other] for own, other in pairs[name]]))
 
     sweeps = {}
     for name, arm in zip(directions, gains, strict=False):
@@ -86,8 +89,8 @@ def sweep(
 def _in_turn(groups: Sequence[Sequence[Text]], count: int) -> list[Text]:
     """The first `count` texts, when the groups take turns and each carries on the row number.
 
-    Two groups give rows 0, 2, 4 … and 1, 3, 5 …, so that whatever a data set balances over its
-    leading rows, such as the maze's moves, is the same for positives and negatives.
+    Two groups give rows 0, 2, 4 … and 1, 3, 5 …. So a positive is paired with a negative of its own
+    row, which in the maze has the same last move, and in code the same problem.
     """
     places = sorted(
         ((number - row) % len(groups), row, number)
@@ -133,8 +136,6 @@ def _gains(
     return gains
 
 
-def _difference(own: Array, rest: Array) -> tuple[Array, Array]:
-    """Of the means, and its margin: Welch's, with the smaller side's degrees of freedom."""
-    error = np.sqrt(sum(side.var(axis=0, ddof=1) / len(side) for side in (own, rest)))
-    margin = student.ppf(0.975, min(len(own), len(rest)) - 1) * error
-    return own.mean(axis=0) - rest.mean(axis=0), margin
+def _mean_with_margin(differences: Array) -> tuple[Array, Array]:
+    error = differences.std(axis=0, ddof=1) / np.sqrt(len(differences))
+    return differences.mean(axis=0), student.ppf(0.975, len(differences) - 1) * error

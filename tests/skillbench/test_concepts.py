@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 import pytest
 import torch
-from scipy.stats import ttest_ind
+from scipy.stats import ttest_ind, ttest_rel
 from sklearn.metrics import roc_auc_score
 
 from skillbench import DirectionSet, Engine, InputError, Settings, Steering, steer
@@ -140,7 +140,7 @@ def test_the_sweep_agrees_with_steer(model, tokenizer, directions, monkeypatch, 
 
     def effect(name):
         gains = [gain(name, text, 0.2) - gain(name, text, 0) for text in texts]
-        return np.mean(gains[:2]) - np.mean(gains[2:])
+        return ttest_rel(gains[:2], gains[2:]).confidence_interval()
 
     swept = sweep(
         Engine(model, tokenizer, progress=False),
@@ -150,8 +150,14 @@ def test_the_sweep_agrees_with_steer(model, tokenizer, directions, monkeypatch, 
         directions.metadata.residual_norms,
         SweepSettings(2, 3, 0.2),
     )["a"]
-    assert swept.effect[1] == pytest.approx(effect("a"), abs=1e-3)
-    assert swept.random[1] == pytest.approx(max(abs(effect("b")), abs(effect("c"))), abs=1e-3)
+    interval = swept.effect[1] - swept.margin[1], swept.effect[1] + swept.margin[1]
+    assert interval == pytest.approx(tuple(effect("a")), abs=1e-3)
+    assert swept.random[1] == pytest.approx(max(abs(np.mean(effect(c))) for c in "bc"), abs=1e-3)
+
+
+def test_a_positive_is_paired_with_a_negative_of_its_own_row():
+    assert sweeping._in_turn(["abcd", "ABCD"], 4) == list("aBcD")
+    assert sweeping._in_turn(["ab", "A"], 4) == list("aAb")
 
 
 def test_auto_follows_a_direction_through_files_and_expressions(directions, tmp_path):

@@ -49,6 +49,10 @@ def test_chats_and_labels_that_are_numbers(read):
     assert read("prompt,response,label\nHi,Go away,0\nHi,,1") == lines
 
 
+def test_an_accent_is_one_label_however_it_is_stored(read):
+    assert read("text,label\nx,gai\u00e9\ny,gaie\u0301")["train"] == {"gai\u00e9": ["x", "y"]}
+
+
 def test_a_fifth_of_each_class_is_held_out_whatever_the_order(read):
     rows = [f"text {n % 30},{'ab'[n % 30 < 10]}" for n in range(60)]
     forward, backward = (read("\n".join(["text,label", *r])) for r in (rows, rows[::-1]))
@@ -77,6 +81,7 @@ def test_a_split_column_is_obeyed_and_cannot_leak(read, caplog):
         ("a.csv", CLEAN + "x,", "line 5: there is no label"),
         ("a.csv", CLEAN + ",glad", "line 5: there is no text"),
         ("a.csv", CLEAN + "x,Glad", "line 5: the label 'Glad' was 'glad' above"),
+        ("a.csv", CLEAN + "x,ｇlad.", "line 5: the label 'ｇlad.' was 'glad' above"),
         ("a.csv", "text,label,Label\nx,a,b", "line 2: label is given twice"),
         ("a.csv", "text,prompt,label\nx,y,a", "line 2: there are both text and prompt"),
         ("a.csv", "text,label,split\nx,a,dev", "line 2: unknown split 'dev'"),
