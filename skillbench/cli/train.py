@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +11,7 @@ from typer import Context, Option
 from skillbench.cli import options
 from skillbench.defaults import DEFAULT_MODEL
 from skillbench.tasks.errors import InputError, unknown
-from skillbench.tasks.files import check_writable
+from skillbench.training import METHODS
 
 
 def train(
@@ -19,47 +20,65 @@ def train(
         Path, Option("--output", "-o", help="The folder to write. The same command resumes it.")
     ],
     model: options.Model = DEFAULT_MODEL,
-    method: Annotated[str, Option(help="likelihood.")] = "likelihood",
-    skills: options.Skills = None,
-    limit: Annotated[int, Option(min=1, help="Training examples for each skill.")] = 128,
-    steps: Annotated[int, Option(min=1, help="Steps for each skill.")] = 32,
-    batch_size: Annotated[int, Option(min=1, help="Examples in a step.")] = 16,
-    learning_rate: Annotated[float, Option(help="The first step's size.")] = 0.3,
-    alpha: Annotated[float, Option(help="The strength, as a share of the residual norm.")] = 0.05,
-    layers: options.Layers = "50%",
+    method: Annotated[str, Option(help=f"{' or '.join(METHODS)}.")] = "likelihood",
+    data: Annotated[
+        Path | None,
+        Option(
+            help="For likelihood, labelled chats in CSV or JSON Lines. For reps, a folder that "
+            "synthesize wrote.  [default: the built-in training data]"
+        ),
+    ] = None,
+    skills: Annotated[
+        str | None,
+        Option(
+            metavar="A,B",
+            help="Math skills for likelihood, code pairs for reps, or the data's labels.  "
+            "[default: all]",
+        ),
+    ] = None,
+    limit: Annotated[int | None, Option(min=1, help="Examples for each direction.")] = None,
+    steps: Annotated[int | None, Option(min=1, help="Steps for each direction.")] = None,
+    batch_size: Annotated[int | None, Option(min=1, help="Examples in a step.")] = None,
+    learning_rate: Annotated[float | None, Option(help="The first step's size.")] = None,
+    alpha: Annotated[
+        float | None, Option(help="For likelihood: the strength, as a share of the residual norm.")
+    ] = None,
+    seed: Annotated[int | None, Option(help="For reps: the examples' order and strengths.")] = None,
+    layers: options.Layers = None,
     revision: options.Revision = "main",
     dtype: options.Dtype = "auto",
     device: options.Device = "auto",
     device_map: options.DeviceMap = None,
 ) -> None:
-    """Train a direction for each skill, with the model frozen.
+    """Train directions on the training split, with the model frozen.
 
-    It reads the training split, and writes OUTPUT/directions.safetensors.
+    likelihood writes OUTPUT/directions.safetensors, and reps OUTPUT/PAIR/step-NNN.safetensors for
+    every step. An option that is left out takes the method's default, which the files record.
     """
-    names = options.listed(skills)
-    if method != "likelihood":
-        raise unknown("method", method, ["likelihood"])
-    check_writable(path := output.expanduser() / "directions.safetensors")
+    if method not in METHODS:
+        raise unknown("method", method, METHODS)
+    names = None if skills is None else options.split(skills)
+    if names == []:
+        raise InputError("--skills is empty; name at least one skill")
 
-    from skillbench.directions import DirectionSet
-    from skillbench.engine import open_engine
-    from skillbench.leaderboard.records import first_difference
     from skillbench.models import ModelSpec
-    from skillbench.tasks.math import VERSION
-    from skillbench.training import likelihood
+    from skillbench.training.job import Job
 
-    recipe = likelihood.Recipe(steps, batch_size, learning_rate, alpha, layers or "50%")
-    groups = likelihood.math_examples(names, limit)
-    engine = open_engine(ModelSpec(model, revision, dtype, device, device_map))
-    metadata = likelihood.describe(engine, groups, recipe, f"skillset_math v{VERSION}", revision)
-    metadata = metadata.model_copy(update={"command": shlex.join(["skillbench", *context.obj])})
-    done = DirectionSet.load(path) if path.exists() else None
-    if done:
-        incidental = {"command", "residual_norms"}
-        headers = (header.model_dump(exclude=incidental) for header in (metadata, done.metadata))
-        if found := first_difference(*headers):
-            raise InputError(f"{path} was trained differently ({found}); name another folder")
-        metadata = done.metadata
-    for directions in likelihood.train(engine, groups, recipe, metadata, done):
-        directions.save(path)
-    print(f"Wrote {len(groups)} directions to {path}", file=sys.stderr)
+    job = Job(
+        output.expanduser(),
+        ModelSpec(model, revision, dtype, device, device_map),
+        skills=names,
+        data=data and data.expanduser(),
+        options={
+            "limit": limit,
+            "steps": steps,
+            "batch_size": batch_size,
+            "learning_rate": learning_rate,
+            "alpha": alpha,
+            "seed": seed,
+            "layers": layers,
+        },
+        command=shlex.join(["skillbench", *context.obj]),
+    )
+    written = import_module(f"skillbench.training.{METHODS[method]}").run(job)
+    print(f"Wrote {written}", file=sys.stderr)

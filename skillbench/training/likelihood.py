@@ -7,6 +7,7 @@ norm, so the result composes, and compares with a random direction, like an extr
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from itertools import cycle, islice
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -16,19 +17,17 @@ from tqdm.auto import tqdm
 from skillbench.blocks import model_shape, parse_layers
 from skillbench.direction import unit
 from skillbench.directions import DirectionSet, Metadata, TrainingData
-from skillbench.engine import Continuation, Engine
+from skillbench.engine import Continuation, Engine, open_engine
 from skillbench.extraction.corpus import digest
-from skillbench.models import commit_of
-from skillbench.prompting import chat_tokens
+from skillbench.extraction.datasets import find_datasets
 from skillbench.settings import Settings
+from skillbench.tasks import math
 from skillbench.tasks.errors import InputError
+from skillbench.tasks.files import check_writable
+from skillbench.tasks.labelled import Text
 from skillbench.tasks.suites import SUITES
+from skillbench.training.job import Example, Job, check_positive, earlier_work, header, tokenised
 from skillbench.training.replay import Replay, frozen
-
-_TEXTS_FOR_NORMS = 16
-
-Example = tuple[Any, str]
-"""A message or a chat, and the response to learn."""
 
 
 @dataclass(frozen=True)
@@ -40,12 +39,29 @@ class Recipe:
     alpha: float = 0.05
     """Each vector's final length, as a share of its block's residual norm."""
     layers: str | int = "50%"
+    limit: int = 128
+    """Examples for each direction."""
 
     def __post_init__(self) -> None:
-        if not all(
-            0 < n < torch.inf for n in (self.steps, self.batch_size, self.learning_rate, self.alpha)
-        ):
-            raise InputError(f"a value is out of range in {self}; each must be positive")
+        check_positive(self, self.steps, self.batch_size, self.learning_rate, self.alpha)
+
+
+def run(job: Job) -> str:
+    """Train into one file, which gains each direction as it is finished."""
+    recipe = job.recipe(Recipe)
+    check_writable(path := job.output / "directions.safetensors")
+    if job.data:
+        source, groups = job.data.name, labelled_examples(job.data, job.skills, recipe.limit)
+    else:
+        source = f"skillset_math v{math.VERSION}"
+        groups = math_examples(math.skill_names(job.skills), recipe.limit)
+    engine = open_engine(job.model)
+    metadata = describe(engine, groups, recipe, source, job.model.revision)
+    done = earlier_work(path, metadata)
+    metadata = done.metadata if done else metadata.model_copy(update={"command": job.command})
+    for directions in train(engine, groups, recipe, metadata, done):
+        directions.save(path)
+    return f"{len(groups)} directions to {path}"
 
 
 def math_examples(skills: Iterable[str], limit: int) -> dict[str, list[Example]]:
@@ -61,20 +77,36 @@ def math_examples(skills: Iterable[str], limit: int) -> dict[str, list[Example]]
     }
 
 
+def labelled_examples(
+    path: Path, labels: Iterable[str] | None, limit: int
+) -> dict[str, list[Example]]:
+    """Each label's first training chats, of which the last turn is learnt."""
+
+    def example(chat: Text) -> Example:
+        if isinstance(chat, str) or len(chat) < 2 or chat[-1].role != "assistant":
+            opening = (chat if isinstance(chat, str) else chat[0].content)[:40]
+            raise InputError(
+                f"{path} has no response to learn for {opening!r}; give a prompt and a response, "
+                "or messages that end with the assistant's"
+            )
+        return [message._asdict() for message in chat[:-1]], chat[-1].content
+
+    if not path.is_file():
+        raise InputError(f"there is no file {path}; name one in CSV or JSON Lines")
+    (dataset,) = find_datasets(path, labels, limit=limit)
+    return {label: list(map(example, dataset.groups[label])) for label in dataset.contrasts}
+
+
 def describe(
     engine: Engine, groups: dict[str, list[Example]], recipe: Recipe, source: str, revision: str
 ) -> Metadata:
-    texts = [example for examples in zip(*groups.values(), strict=False) for example in examples]
-    tokens = [(*c.prompt, *c.tokens[:-1]) for c in tokenised(engine, texts[:_TEXTS_FOR_NORMS])]
-    norms = torch.stack([state.norm(dim=-1) for _, state in engine.stream_states(tokens)])
-    dtype = str(engine.model.dtype).removeprefix("torch.")
-    return Metadata(
-        model=engine.model.name_or_path,
-        revision=commit_of(engine.model.name_or_path, revision),
+    return header(
+        engine,
+        [example for examples in zip(*groups.values(), strict=False) for example in examples],
+        revision,
         method="likelihood",
-        method_settings=asdict(recipe) | {"limit": max(map(len, groups.values())), "dtype": dtype},
+        method_settings=asdict(recipe) | {"limit": max(map(len, groups.values()))},
         data=TrainingData(source=source, split="train", sha256=digest(groups)),
-        residual_norms=norms.median(dim=0).values.tolist(),
         recommended=Settings(
             alpha=recipe.alpha, scale="residual", layers=recipe.layers, positions="response"
         ),
@@ -130,15 +162,3 @@ def descend(
             with torch.no_grad():
                 vectors /= vectors.norm(dim=1, keepdim=True).clamp(min=1)
             yield loss.item(), unit(vectors.detach().cpu())
-
-
-def tokenised(engine: Engine, examples: Iterable[Example]) -> list[Continuation]:
-    """Without thinking, and with the token that ends the turn."""
-    tokenizer = engine.tokenizer
-    return [
-        Continuation(
-            chat_tokens(tokenizer, chat, enable_thinking=False),
-            (*tokenizer.encode(response, add_special_tokens=False), tokenizer.eos_token_id),
-        )
-        for chat, response in examples
-    ]

@@ -43,6 +43,13 @@ class Replay:
     def lengths(self) -> Tensor:
         return self._real.sum(dim=1)
 
+    @property
+    def nbytes(self) -> int:
+        """The memory that it holds between passes."""
+        held = [t for layer in _filled(self._cache.layers) for t in (layer.keys, layer.values)]
+        held += [output if isinstance(output, Tensor) else output[0] for output in self._below]
+        return sum(tensor.untyped_storage().nbytes() for tensor in held)
+
     def logprobs(self, edit: Edit) -> Tensor:
         """`[rows]`: each response's summed log-probability, with gradients through `edit`."""
         with editing(self._blocks, self._steered, edit), self._skipping_unsteered():
@@ -54,7 +61,10 @@ class Replay:
         return -(losses.view_as(targets).to(self._real.device) * self._real).sum(dim=1)
 
     def _keep(self, _block: nn.Module, _inputs: object, output: object) -> None:
+        """Of the keys and values up to here, later passes need only the shape, for their masks."""
         self._below.append(output)
+        skipped = self._cache.layers[: min(self._steered) + 1]
+        _remake(skipped, lambda held: held.new_zeros(()).expand_as(held))
 
     @contextmanager
     def _skipping_unsteered(self) -> Iterator[None]:
@@ -88,6 +98,16 @@ def _restore(block: nn.Module, forward: object) -> None:
         vars(block)["forward"] = forward
 
 
+def _filled(layers: Sequence[Any]) -> list[Any]:
+    """The layers of a cache that hold keys and values."""
+    return [layer for layer in layers if getattr(layer, "keys", None) is not None]
+
+
+def _remake(layers: Sequence[Any], change: Callable[[Tensor], Tensor]) -> None:
+    for layer in _filled(layers):
+        layer.keys, layer.values = change(layer.keys), change(layer.values)
+
+
 def _read_prompts(model: Any, prompts: Sequence[Sequence[int]]) -> tuple[DynamicCache, Tensor]:
     """Their keys and values, and which columns are real. A common opening is computed once.
 
@@ -99,7 +119,7 @@ def _read_prompts(model: Any, prompts: Sequence[Sequence[int]]) -> tuple[Dynamic
     if shared:
         opening = torch.tensor([prompts[0][:shared]], device=model.device)
         model(input_ids=opening, cache=cache, use_cache=True, logits_to_keep=1)
-        cache.batch_repeat_interleave(len(prompts))
+        _remake(cache.layers, lambda held: held.expand(len(prompts), *held.shape[1:]))
     tokens, real = _padded(model, [prompt[shared:] for prompt in prompts], "left")
     if tokens.numel():
         model(**_following(seen, tokens, real), cache=cache, logits_to_keep=1)

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 import torch
 
@@ -73,3 +75,55 @@ def test_training_resumes_and_refuses_another_recipe(tmp_path, model_folder, cap
     assert DirectionSet.load(path).sha256 == whole.sha256
     assert main([*command, "--steps", "4"]) == 2
     assert "method_settings.steps is 4 against 3" in capsys.readouterr().err
+
+
+def test_a_replay_holds_one_copy_of_a_prompt_and_nothing_of_the_blocks_below(model):
+    replay = Replay(model, [Continuation(tuple(range(5, 16)), (n, 21)) for n in (20, 22)], [2])
+    replay.logprobs(lambda _, hidden: hidden)
+    last_block, below, shapes = 2 * 10 * 16, 2 * 2 * 32, 2 * 3
+    assert replay.nbytes == 4 * (last_block + below + shapes)
+
+
+def test_training_on_a_users_chats_as_csv_or_json_lines(tmp_path, model_folder):
+    rows = [("Hi", "Ahoy", "pirate"), ("Bye", "Arr", "pirate"), ("Hi", "Good day", "formal")]
+    sheet, lines = tmp_path / "chats.csv", tmp_path / "chats.jsonl"
+    sheet.write_text("prompt,response,label\n" + "".join(",".join(row) + "\n" for row in rows))
+    with lines.open("w") as file:
+        for prompt, response, label in rows:
+            turns = [
+                {"role": "user", "content": prompt},
+                {"role": "assistant", "content": response},
+            ]
+            print(json.dumps({"messages": turns, "label": label}), file=file)
+    found = []
+    for path in (sheet, lines):
+        output = tmp_path / path.suffix[1:]
+        command = ["train", "--data", path, "--steps", 2, "--model", model_folder, "-o", output]
+        assert main(list(map(str, command))) == 0
+        found.append(DirectionSet.load(output / "directions.safetensors"))
+    assert sorted(found[0]) == ["formal", "pirate"]
+    assert found[0].metadata.data.source == "chats.csv"
+    assert found[0].metadata.method_settings["alpha"] == likelihood.Recipe().alpha
+    assert torch.equal(found[0]["pirate"].vectors, found[1]["pirate"].vectors)
+    assert not torch.equal(found[0]["pirate"].vectors, found[0]["formal"].vectors)
+    assert likelihood.labelled_examples(sheet, ["formal"], 9) == {
+        "formal": [([{"role": "user", "content": "Hi"}], "Good day")]
+    }
+
+
+@pytest.mark.parametrize(
+    ("sheet", "more", "message"),
+    [
+        ("text,label\nHi,a", [], "no response to learn for 'Hi'"),
+        ("prompt,label\nHi,a", [], "no response to learn for 'Hi'"),
+        ("prompt,response,label\nHi,Ho,a", ["--skills", "b"], "unknown direction 'b'"),
+        ("prompt,response,label\nHi,Ho,a", ["--seed", "1"], "has no --seed"),
+        ("prompt,response,label\nHi," + "o" * 9000 + ",a", [], "the model takes 8,192"),
+    ],
+    ids=range(5),
+)
+def test_chats_that_cannot_be_learnt(tmp_path, model_folder, capsys, sheet, more, message):
+    (path := tmp_path / "chats.csv").write_text(sheet)
+    command = ["train", "--data", str(path), "--model", model_folder, "-o", str(tmp_path), *more]
+    assert main(command) == 2
+    assert message in capsys.readouterr().err

@@ -1,0 +1,167 @@
+"""A folder of `reps` training: for each pair, a direction file for every step."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Self
+
+import safetensors
+import safetensors.torch
+from tqdm.auto import tqdm
+
+from skillbench.blocks import format_layers, model_shape
+from skillbench.directions import Addition, DirectionSet, Metadata, TrainingData
+from skillbench.engine import Engine, open_engine
+from skillbench.extraction.corpus import digest
+from skillbench.settings import Settings
+from skillbench.tasks.code import items, training
+from skillbench.tasks.code.exercises import exercise
+from skillbench.tasks.code.pairs import DIRECTIONS
+from skillbench.tasks.errors import InputError, first_line, unknown
+from skillbench.tasks.files import check_writable, write_whole
+from skillbench.tasks.suites import skill_names
+from skillbench.training.job import Example, Job, earlier_work, header, tokenised
+from skillbench.training.reps import STRENGTH, Recipe, Trainer
+
+_STATE, _STATE_HEADER = "optimiser.state", {"skillbench_reps": "1"}
+_CHECKPOINT = re.compile(r"step-(\d{3}|[1-9]\d{3,})\.safetensors")
+
+
+def checkpoint_path(folder: Path, step: int) -> Path:
+    return folder / f"step-{step:03}.safetensors"
+
+
+def run(job: Job) -> str:
+    recipe = job.recipe(Recipe)
+    source, groups = _examples(job.data, job.skills, recipe.limit)
+    for pair in groups:
+        check_writable(job.output / pair / _STATE)
+    engine = open_engine(job.model)
+    for pair, examples in groups.items():
+        triplets = list(map(_triplet, examples))
+        metadata = _describe(engine, job, recipe, source, triplets)
+        trainer = Trainer(engine.model, [tokenised(engine, t) for t in triplets], recipe)
+        _train(job.output / pair, trainer, recipe.steps, metadata, engine.progress)
+    return f"steps 0 to {recipe.steps} of {', '.join(groups)} to {job.output}"
+
+
+@dataclass(frozen=True)
+class Trajectories:
+    folders: Mapping[str, Path]
+    """By pair."""
+    steps: Sequence[int]
+    """Those that all of the pairs have, in order."""
+
+    @classmethod
+    def find(cls, folder: Path, pairs: Collection[str] | None = None) -> Self:
+        """In the folder that training wrote, or in one pair's folder of it."""
+        if own := _steps(folder):
+            found = dict.fromkeys(DirectionSet.load(checkpoint_path(folder, min(own))), folder)
+        else:
+            found = {pair: folder / pair for pair in DIRECTIONS if _steps(folder / pair)}
+        if missing := [pair for pair in pairs or () if pair not in found]:
+            raise InputError(f"{folder} has no checkpoints of {missing[0]}; train it, or drop it")
+        folders = {pair: found[pair] for pair in pairs or found}
+        steps = sorted(set.intersection(*map(_steps, folders.values()))) if folders else []
+        if not any(steps):
+            raise InputError(
+                f"{folder} has no trained checkpoints; give --directions the folder that "
+                "`skillbench train --method reps` wrote"
+            )
+        return cls(folders, steps)
+
+    def at(self, step: int) -> DirectionSet:
+        """Every pair's checkpoint in one set, each with its own settings."""
+        sets = {p: DirectionSet.load(checkpoint_path(f, step)) for p, f in self.folders.items()}
+        first, *others = sets.values()
+        if len(models := {str(each.metadata.model) for each in sets.values()}) > 1:
+            raise InputError(
+                f"the pairs were trained on {' and '.join(sorted(models))}; choose with --skills"
+            )
+        added = [Addition(directions=list(each), **dict(each.metadata)) for each in others]
+        metadata = first.metadata.model_copy(update={"added": added or None})
+        return DirectionSet({pair: each[pair] for pair, each in sets.items()}, metadata)
+
+
+def _steps(folder: Path) -> set[int]:
+    return {int(m[1]) for path in folder.glob("step-*") if (m := _CHECKPOINT.fullmatch(path.name))}
+
+
+def _examples(
+    data: Path | None, skills: Sequence[str] | None, limit: int | None
+) -> tuple[str, dict[str, list[training.Example]]]:
+    """Where they come from, and each pair's training examples."""
+    if data is None:
+        pairs = skill_names(skills or DIRECTIONS)
+        groups = {pair: training.examples(pair, "train", limit=limit) for pair in pairs}
+        return f"skillset_code v{training.VERSION}", groups
+    examples = training.read_examples(data)
+    pair = examples[0].pair
+    if others := [name for name in skills or () if name not in (pair, "code")]:
+        raise unknown(f"pair of {data}", others[0], [pair])
+    if not (own := [example for example in examples if example.split == "train"][:limit]):
+        raise InputError(f"{data} has no example of the split train; give some that split")
+    return data.resolve().name, {pair: own}
+
+
+def _triplet(example: training.Example) -> list[Example]:
+    """The prompt of the evolution study, answered as it asks."""
+    prompt = items.prompt(exercise(example, "a"))
+    return [(prompt, f"```python\n{code.strip()}\n```") for code in (example.a, example.b)]
+
+
+def _describe(
+    engine: Engine, job: Job, recipe: Recipe, source: str, triplets: Sequence[list[Example]]
+) -> Metadata:
+    layers = format_layers(recipe.blocks(model_shape(engine.model)[0]))
+    return header(
+        engine,
+        triplets[0],
+        job.model.revision,
+        method="reps",
+        method_settings=asdict(recipe) | {"layers": layers, "limit": len(triplets), "step": 0},
+        data=TrainingData(source=source, split="train", sha256=digest(triplets)),
+        command=job.command,
+        recommended=Settings(alpha=STRENGTH, scale="raw", layers=layers, positions="response"),
+    )
+
+
+def _train(folder: Path, trainer: Trainer, steps: int, metadata: Metadata, progress: bool) -> None:
+    """A step's file is written before the state that says so. A kill between them repeats it."""
+    if start := earlier_work(checkpoint_path(folder, 0), metadata):
+        metadata = start.metadata
+        _resume(trainer, folder / _STATE)
+    elif folder.exists() and any(not path.name.startswith(".") for path in folder.iterdir()):
+        raise InputError(f"{folder} holds other files and no step 0; name another folder")
+
+    def save(**about: float) -> None:
+        settings = metadata.method_settings | {"step": trainer.step, **about}
+        stamped = metadata.model_copy(update={"method_settings": settings})
+        DirectionSet({folder.name: trainer.vectors()}, stamped).save(
+            checkpoint_path(folder, trainer.step)
+        )
+
+    if not start:
+        save()
+    bar = tqdm(desc=folder.name, total=steps, initial=trainer.step, disable=not progress)
+    with bar:
+        while trainer.step < steps:
+            save(loss=(loss := trainer.advance()))
+            write_whole(folder / _STATE, safetensors.torch.save(trainer.state(), _STATE_HEADER))
+            bar.set_postfix_str(f"loss {loss:.3f}", refresh=False)
+            bar.update()
+
+
+def _resume(trainer: Trainer, path: Path) -> None:
+    if not path.exists():
+        return
+    try:
+        with safetensors.safe_open(path, framework="pt") as file:
+            if file.metadata() != _STATE_HEADER:
+                raise InputError("another format")
+            trainer.restore({key: file.get_tensor(key).clone() for key in file.keys()})  # noqa: SIM118
+    except (safetensors.SafetensorError, InputError, KeyError, RuntimeError, OSError) as error:
+        raise InputError(
+            f"cannot resume from {path} ({first_line(error)}); delete it to train from step 0"
+        ) from None
