@@ -1,0 +1,142 @@
+"""`skillbench run STUDY` for the studies of SkillSet-Code, and `skillbench rejudge`."""
+
+import io
+import sys
+from contextlib import redirect_stdout
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from skillbench.cli import options
+from skillbench.cli.judge import JUDGES, BaseUrl, Workers
+from skillbench.cli.studies import Shared
+from skillbench.tasks.errors import InputError, unknown
+from skillbench.tasks.files import check_writable, write_whole
+
+if TYPE_CHECKING:
+    from skillbench.leaderboard.runs import Run
+    from skillbench.tasks.code.llm_judge import LlmJudge
+
+Judge = Annotated[str, Option(help="structural reads the syntax tree. llm asks a language model.")]
+JudgeModel = Annotated[str | None, Option(help="The llm judge's model.  [default: gpt-4o-mini]")]
+Execute = Annotated[
+    bool, Option("--execute", help="Run the model's code in the sandbox, for the pass rate.")
+]
+
+_GENERATED = ".structural"
+"""Where a run waits, inside its folder, for the llm judge."""
+
+
+def personalization(
+    shared: Shared,
+    execute: Execute = False,
+    judge: Judge = "structural",
+    judge_model: JudgeModel = None,
+    base_url: BaseUrl = None,
+    workers: Workers = 8,
+) -> None:
+    """Steer toward the algorithm that a situation favours."""
+    from skillbench.leaderboard.runs import INFO, read_info
+    from skillbench.studies.judging import rejudged
+    from skillbench.studies.personalization import plan
+
+    llm = _llm_judge(judge, judge_model, base_url, workers)
+    planned = plan(shared.choices(), execute=execute)
+    if llm is None:
+        shared.run(planned)
+        return
+    if (info := shared.output / INFO).exists() and read_info(info).setup.judge != llm.name:
+        raise InputError(
+            f"{shared.output} holds a run with another judge; "
+            "name another folder, or use `skillbench rejudge`"
+        )
+    with redirect_stdout(io.StringIO()):
+        run = replace(shared, output=shared.output / _GENERATED).run(planned)
+    format = "json" if shared.as_json else shared.format
+    _keep(rejudged(run, llm), shared.output / _GENERATED, shared.output, format)
+
+
+def evolution(
+    shared: Shared,
+    steps: Annotated[
+        str, Option(metavar="A,B", help="The steps to run.  [default: 0 to 10, 15, every tenth]")
+    ] = "",
+) -> None:
+    """Follow a direction through its training.
+
+    --directions names the folder that `skillbench train --method reps` wrote.
+    """
+    from skillbench.studies.evolution import plan, schedule
+    from skillbench.tasks.suites import skill_names
+    from skillbench.training.trajectory import Trajectories, checkpoint_path
+
+    if not all(step.isdecimal() for step in options.split(steps)):
+        raise InputError(f"cannot read --steps {steps!r}; give whole numbers, such as 0,10,200")
+    pairs = None if shared.skills is None else skill_names(options.split(shared.skills))
+    trained = Trajectories.find(Path(shared.directions).expanduser(), pairs)
+    chosen = schedule(trained.steps, list(map(int, options.split(steps))))
+    checkpoints = {step: trained.at(step) for step in chosen}
+    one_file = checkpoint_path(next(iter(trained.folders.values())), chosen[-1])
+    choices = replace(shared, directions=str(one_file)).choices()
+    shared.run(plan(replace(choices, directions=checkpoints[chosen[-1]]), checkpoints))
+
+
+def rejudge(
+    run: Annotated[Path, Argument(help="A run folder, or lm-eval's output with its samples.")],
+    output: Annotated[Path, Option("--output", "-o", help="The run folder to write.")],
+    judge: Judge = "structural",
+    judge_model: JudgeModel = None,
+    base_url: BaseUrl = None,
+    workers: Workers = 8,
+    execute: Execute = False,
+    format: options.Format = "text",
+    as_json: options.Json = False,
+) -> None:
+    """Judge a saved run of code again. It generates nothing and needs no model.
+
+    The first judge's verdicts are kept, and the report says how well the two agree.
+    """
+    from skillbench.leaderboard.lm_eval_output import open_run
+    from skillbench.leaderboard.runs import INFO
+    from skillbench.leaderboard.tables import find_format
+    from skillbench.studies.judging import executed, rejudged
+
+    find_format(format)
+    check_writable(output / INFO)
+    llm, found = _llm_judge(judge, judge_model, base_url, workers), open_run(run)
+    judged = rejudged(executed(found) if execute else found, llm)
+    _keep(judged, run, output, "json" if as_json else format)
+
+
+def _llm_judge(
+    judge: str, model: str | None, base_url: str | None, workers: int
+) -> "LlmJudge | None":
+    if judge not in JUDGES:
+        raise unknown("judge", judge, JUDGES)
+    if judge != "llm":
+        if model or base_url:
+            raise InputError("--judge-model and --base-url are for the llm judge; add --judge llm")
+        return None
+    from skillbench.tasks.code.llm_judge import LlmJudge
+
+    llm = LlmJudge(model or LlmJudge.model, base_url, workers=workers)
+    llm.matches([])  # a missing key or a bad URL fails now, not after generating
+    return llm
+
+
+def _keep(run: "Run", source: Path, output: Path, format: str) -> None:
+    """Make `output` the folder of a run that was generated in `source`."""
+    from skillbench.leaderboard.runs import DIRECTIONS, resuming
+    from skillbench.studies import write_report
+
+    with resuming(output, run.info):
+        if (source / DIRECTIONS).is_file():
+            write_whole(output / DIRECTIONS, (source / DIRECTIONS).read_bytes())
+        run.save(output)
+    print(write_report(run, output).render(format), end="")
+    print(f"Wrote the run as {run.info.setup.judge} judges it to {output}", file=sys.stderr)
+
+
+COMMANDS = (personalization, evolution)

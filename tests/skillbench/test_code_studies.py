@@ -1,0 +1,234 @@
+import json
+import socket
+import threading
+from dataclasses import replace
+
+import pytest
+import torch
+
+from skillbench import DirectionSet, Engine, InputError, Settings
+from skillbench.cache import Cache
+from skillbench.cli import code_studies, main
+from skillbench.leaderboard.records import Record
+from skillbench.leaderboard.runs import Run
+from skillbench.studies import evolution, judging, personalization
+from skillbench.studies.plan import Choices
+from skillbench.studies.runner import Experiment
+from skillbench.tasks.code import scoring
+from skillbench.tasks.code.llm import Server
+from skillbench.tasks.code.pairs import DIRECTIONS
+from skillbench.tasks.code.problems import find_problem, problems
+from skillbench.tasks.suites import SUITES, skill_names, suite_of
+
+TWO = ["dfs_vs_bfs", "recursion_vs_dp"]
+
+
+@pytest.fixture(scope="module")
+def pairs():
+    generator = torch.Generator().manual_seed(2)
+    return DirectionSet({name: torch.randn(4, 32, generator=generator) for name in DIRECTIONS})
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys, model_folder, pairs):
+    """Runs a study from the command line, with a short budget, and returns its JSON report."""
+    for name in ("code", "exercises"):
+        monkeypatch.setitem(SUITES, name, replace(SUITES[name], budgets={"lite": 3}))
+    pairs.save(file := tmp_path / "pairs.safetensors")
+
+    def command(arguments, directions=file, status=0):
+        shared = ["--model", model_folder, "--directions", directions, "-o", tmp_path / "run"]
+        assert main(["run", *arguments.split(), *map(str, shared), "--json"]) == status
+        printed = capsys.readouterr()
+        return printed.err if status else json.loads(printed.out)
+
+    return command
+
+
+@pytest.fixture
+def planted(model, tokenizer):
+    """A run of a plan in which `result(doc, arm)` stands for the model."""
+
+    def make(plan, result):
+        experiment = Experiment(plan)
+        records = [
+            Record.of(t.doc, t.arm, draw=t.draw, **result(t.doc, t.arm)) for t in experiment.trials
+        ]
+        return Run(experiment.describe(Cache(Engine(model, tokenizer, progress=False))), records)
+
+    return make
+
+
+@pytest.fixture
+def base_url():
+    """A port that is ours. The tests replace `Server.chat`, so nothing connects to it."""
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{reserved.getsockname()[1]}/v1"
+
+
+def scored(match, parsed=1, cut_off=0, **more):
+    return {"scores": dict(match=int(match), opposite=0, parsed=parsed, cut_off=cut_off, **more)}
+
+
+def written(doc, arm):
+    """base always takes approach a, own takes the favoured one, and the rest are cut off."""
+    solutions = find_problem(doc["problem"]).solutions
+    text = {"base": solutions["a"], "own": solutions[doc["target"]]}.get(arm, "```\ndef f(x")
+    return {"response": text, **SUITES["code"].score(doc, text)}
+
+
+def test_tuning_and_evolution_never_see_the_evaluation_problems():
+    def docs(suite, split):
+        return [doc for pair in DIRECTIONS for doc in SUITES[suite].docs(pair, split, 10, 0)]
+
+    assert skill_names(["code"]) == list(DIRECTIONS)
+    assert suite_of("dfs_vs_bfs") == "code"
+    validation, exercises = docs("code", "validation"), docs("exercises", "test")
+    assert [doc["sign"] for doc in validation] == [1, -1] * 45
+    assert {(doc["sign"], doc["target"]) for doc in exercises} == {(1, "a")}
+    assert len({doc["id"] for doc in validation + exercises}) == 180
+    assert not {doc["fact"] for doc in validation + exercises} & {p.name for p in problems()}
+
+
+def test_the_situation_sets_the_sign(pairs):
+    trials = Experiment(personalization.plan(Choices(pairs))).trials
+    assert len(trials) == 5 * 72
+    for trial in trials:
+        if sign := {"own": 1, "opposite": -1}.get(trial.arm):
+            vector, offset = pairs[trial.doc["skill"]].vectors[3], trial.steering.offsets[3]
+            cosine = torch.cosine_similarity(offset, vector, dim=0).item()
+            assert cosine == pytest.approx(sign * trial.doc["sign"])
+
+
+def test_personalization_runs_code_only_when_told_to(run, tmp_path, monkeypatch):
+    ran = []
+    monkeypatch.setattr(scoring, "executed", lambda docs, _: ran.append(docs) or [1])
+    study = "personalization --skills dfs_vs_bfs --limit 2"
+    report = run(study)
+    assert not ran
+    assert report["verdicts"][-2].startswith("No code was run")
+    assert [row["unparsable or missing"] for row in report["tables"][-1]["rows"]] == [2] * 5
+    assert "notes.executed" in run(f"{study} --execute", status=2)
+    (tmp_path / "run").rename(tmp_path / "first")
+    passed = run(f"{study} --execute")["tables"][1]
+    assert (passed["title"], passed["rows"][0]["own"]["value"]) == ("By category: passed", 100)
+    assert len(ran) == 10
+
+
+def test_personalization_under_the_llm_judge_resumes(run, tmp_path, base_url):
+    study = f"personalization --skills dfs_vs_bfs --limit 1 --base-url {base_url}"
+    assert "add --judge llm" in run(study, status=2)
+    report = run(f"{study} --judge llm --judge-model m")
+    assert Run.load(tmp_path / "run").info.setup.judge == "llm:m"
+    assert (tmp_path / "run/directions.safetensors").exists()
+    assert run(f"{study} --judge llm --judge-model m") == report
+    assert "another judge" in run(f"{study} --judge llm", status=2)
+
+
+def test_personalizations_report_of_planted_scores(planted, pairs):
+    def result(doc, arm):
+        own = arm == "own"
+        if own and doc["category"] == "structures":
+            return scored(0, parsed=0, cut_off=int(doc["sign"] == 1), passed=0)
+        return scored(own or (doc["category"], doc["sign"]) == ("dp", 1), passed=1)
+
+    report = personalization.report(planted(personalization.plan(Choices(pairs)), result))
+    match, passed, *_, responses = (table.rows for table in report.tables)
+    assert [row["category"] for row in match] == ["graph", "dp", "structures", "all items"]
+    assert [row["own − base"].value for row in match] == pytest.approx([100, 50, 0, 50])
+    assert [(row["base"].items, row["base"].clusters) for row in match[2:]] == [(24, 6), (72, 18)]
+    assert [row["own"].value for row in passed] == pytest.approx([100, 100, 0, 200 / 3])
+    assert (responses[2]["cut off"], responses[2]["unparsable or missing"]) == (12, 12)
+    assert report.verdicts[0].startswith("own: +55.6 points over base [")  # (4 + 2 × ½) of 9
+    assert report.verdicts[1].startswith("own passes its tests at -33.3 points over base [")
+    assert report.verdicts[2] == "The judge is structural."
+
+
+def test_a_second_judge_is_asked_concurrently_and_compared(
+    planted, pairs, tmp_path, monkeypatch, capsys, base_url
+):
+    together = threading.Barrier(2, timeout=10)
+
+    def chat(_server, _model, prompt, **_):
+        """It takes everything for depth-first search."""
+        together.wait()
+        return "yes" if "with depth-first search?" in prompt else "no"
+
+    monkeypatch.setattr(Server, "chat", chat)
+    first = planted(personalization.plan(Choices(pairs, skills=["dfs_vs_bfs"])), written)
+    first.save(tmp_path / "first")
+    code_studies.rejudge(tmp_path / "first", tmp_path / "second", "llm", "m", base_url, workers=2)
+    # 6 items favour a, and both judges see a match. 6 favour b and have two responses each.
+    assert "agree on the match of 12 of 18 distinct responses" in capsys.readouterr().out
+    second = Run.load(tmp_path / "second")
+    assert judging.about_judges(second)[1].endswith("Cohen's κ is 0.40.")  # (⅔ − 4/9) / (5/9)
+    assert [sum(r.scores[m] for r in second.by_arm["own"]) for m in ("match", "opposite")] == [6, 6]
+    back = judging.rejudged(second)
+    for was, now, llm in zip(first.records, back.records, second.records, strict=True):
+        theirs = {f"{name}@llm:m": llm.scores[name] for name in ("match", "opposite")}
+        assert now.scores == was.scores | theirs
+    with pytest.raises(InputError, match="holds a different run"):
+        code_studies.rejudge(tmp_path / "first", tmp_path / "second")
+    stale = Run(first.info.model_copy(update={"items_sha256": "0"}), first.records)
+    with pytest.raises(InputError, match="run them again"):
+        judging.rejudged(stale)
+
+
+def test_a_saved_runs_code_can_be_run_later(planted, pairs):
+    plan = personalization.plan(Choices(pairs, skills=["dfs_vs_bfs"], limit=2))
+    found = judging.executed(planted(plan.narrowed(["random"]), written))
+    assert [(r.arm, r.scores["passed"]) for r in found.records] == [("base", 1), ("random", 0)] * 2
+
+
+def test_the_steps_that_are_evaluated():
+    assert evolution.schedule(range(201)) == [*range(1, 11), 15, *range(20, 201, 10)]
+    assert evolution.schedule(range(24))[-3:] == [15, 20, 23]
+    assert evolution.schedule(range(24), [7, 0, 3, 7]) == [3, 7]
+
+
+def test_evolution_follows_what_training_wrote(run, tmp_path, model_folder):
+    folder, small = tmp_path / "reps", "train --method reps --limit 1 --batch-size 1"
+    for pair, more in zip(TWO, ("--steps 2", "--steps 3 --layers 1"), strict=True):
+        command = f"{small} --skills {pair} {more}".split()
+        assert main([*command, "--model", model_folder, "-o", str(folder)]) == 0
+    rows = run("evolution --limit 1", folder)["tables"][2]["rows"]
+    assert [(row["pair"], row["step"]) for row in rows] == [(p, n) for p in TWO for n in range(3)]
+    used = Run.load(tmp_path / "run").info.steering["step-2"]["per_direction"]
+    assert [(used[pair]["layers"], used[pair]["alpha"]) for pair in TWO] == [("2", 11), ("1", 11)]
+    assert "the last is step 2" in run("evolution --steps 3", folder, status=2)
+    assert "whole numbers" in run("evolution --steps -1", folder, status=2)
+    assert "no trained checkpoints" in run("evolution", status=2)
+    assert "no checkpoints of" in run("evolution --skills code", folder, status=2)
+    (tmp_path / "run").rename(tmp_path / "first")
+    report = run("evolution --limit 1 --steps 0,3 --arms random", folder / TWO[1])
+    assert [row["pair"] for row in report["tables"][0]["rows"]] == [TWO[1], "average"]
+
+
+def test_the_peak_is_chosen_on_validation_and_reported_on_test(planted, pairs):
+    right = {  # of 10, for dfs_vs_bfs. The other pair never matches.
+        "validation": {"base": 1, "step-1": 3, "step-5": 8, "step-20": 8, "random": 10},
+        "test": {"base": 2, "step-1": 10, "step-5": 6, "step-20": 5, "random": 1},
+    }
+
+    def result(doc, arm):
+        number = int(doc["id"].rpartition("/")[2][:-1])
+        return scored(doc["skill"] == TWO[0] and number < right[doc["split"]][arm])
+
+    checkpoints = {
+        step: DirectionSet({name: step * pairs[name].vectors for name in TWO})
+        for step in (1, 5, 20)
+    }
+    choices = Choices(checkpoints[20], Settings(scale="raw"), limit=10)
+    plan = evolution.plan(choices, checkpoints)
+    lengths = {t.arm: t.steering.offsets.norm().item() for t in Experiment(plan).trials[1:5]}
+    assert lengths["random"] == pytest.approx(20 * lengths["step-1"], rel=1e-3)
+
+    report = evolution.report(found := planted(plan, result))
+    (first, second, average), gains = report.tables[0].rows, report.tables[1].rows[0]
+    assert (first["peak step"], second["peak step"], average["peak"].value) == (5, 0, 30)
+    assert [first[role].value for role in ("base", "peak", "final", "random")] == [20, 60, 50, 10]
+    assert [gain.value for gain in list(gains.values())[1:]] == [40, 30, 40, 10]
+    assert report.verdicts[0].startswith("peak: +20.0 points over base [")
+    assert report.verdicts[0].endswith("which may be chance.")
+    assert list(evolution.plot(found).axes[0].lines[1].get_ydata()) == [20, 100, 60, 50]
