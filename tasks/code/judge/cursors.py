@@ -9,8 +9,8 @@ from skillbench.tasks.code.judge.syntax import (
     mentions,
     only,
     place,
+    position,
     steps,
-    walk,
 )
 
 
@@ -25,51 +25,56 @@ def grouping(program: Program) -> bool:
 
 
 def counter(program: Program) -> bool:
-    """A number that a loop steps and that is then tested, or symbols counted by the library."""
-    if program.calls(program.nodes, "count", "accumulate", "Counter"):
+    """A loop steps a number that is not its place in the input, or the library counts."""
+    if program.calls(program.nodes, "count", "accumulate", "Counter", "sum"):
         return True
-    indices = {n for item in only(ast.Subscript, program.nodes) for n in mentions(item.slice)}
+    reads = [item for item in only(ast.Subscript, program.nodes) if isinstance(item.ctx, ast.Load)]
+    indices = mentions(*(item.slice for item in reads))
     return any(
-        place(target) not in indices
-        and not any(_is_text_or_list(value) for value in program.values(place(target)))
+        name not in indices and not any(map(_is_text_or_list, program.values(name)))
         for loop in program.loops
-        for target, _, _ in steps(program.reach(loop))
+        for name in map(place, steps(program.reach(loop), ast.Add, ast.Sub))
     )
 
 
 def _is_text_or_list(value: ast.expr) -> bool:
-    return isinstance(value, ast.List) or (
-        isinstance(value, ast.Constant) and isinstance(value.value, str)
-    )
+    match value:
+        case ast.List() | ast.Constant(str()):
+            return True
+    return False
 
 
 def _has_two_pointers(program: Program, loop: Loop) -> bool:
+    """Both index a sequence, or one marks where the other was and they are subtracted."""
     nodes = program.reach(loop)
     counted = {name for each in only(ast.For, nodes) for name in _index(program, each)}
-    stepped = {place(target) for target, _, _ in steps(nodes)}
-    follows = {
-        (place(target), _position(value))
-        for target, value in assignments(nodes)
-        if isinstance(target, ast.Name) and _position(value) in counted | stepped
+    stepped = set(map(place, steps(nodes, ast.Add, ast.Sub)))
+    named = [(t.id, value) for t, value in assignments(nodes) if isinstance(t, ast.Name)]
+    stepped |= {name for name, value in named if stepped & mentions(*program.callees(value))}
+    marks = {
+        (name, position(value)) for name, value in named if position(value) in counted | stepped
     }
-    inside = set(nodes)
-    kept = {place(t) for t, _ in assignments(n for n in program.nodes if n not in inside)}
-    moved = stepped | {name for name, _ in follows if name in kept}
-    cursors = counted | moved
-    positions = set()
-    for item in only(ast.Subscript, nodes):
+    earlier = {place(target) for target, _ in assignments(set(program.nodes) - set(nodes))}
+    moved = stepped | {name for name, _ in marks if name in earlier}
+    positions = counted | (_indices(nodes) & moved)
+    for term in only(ast.BinOp, nodes):
+        ends = {position(term.left), position(term.right)}
+        if isinstance(term.op, ast.Sub) and len(ends) == 2 and ends & positions:
+            if any(set(mark) == ends for mark in marks):
+                return True
+    walks_items = isinstance(loop, ast.For) and not _index(program, loop)
+    return bool(positions - counted) and len(positions) + walks_items > 1
+
+
+def _indices(nodes: list[ast.AST]) -> set[str]:
+    """The variables that index or slice something, other than a tally as in `seen[n] += 1`."""
+    tallies = {each.target for each in only(ast.AugAssign, nodes)}
+    found = set()
+    for item in set(only(ast.Subscript, nodes)) - tallies:
         index = item.slice
         bounds = [index.lower, index.upper] if isinstance(index, ast.Slice) else [index]
-        positions |= {_position(bound) for bound in bounds if bound} & cursors
-    positions |= counted
-    marks = cursors | {name for name, _ in follows}
-    for term in only(ast.BinOp, nodes):
-        ends = {_position(term.left), _position(term.right)}
-        related = any({name, source} == ends for name, source in follows)
-        if isinstance(term.op, ast.Sub) and len(ends & marks) == 2 and ends & positions and related:
-            return True
-    walks_items = isinstance(loop, ast.For) and not _index(program, loop)
-    return bool(positions & moved - counted) and len(positions) + walks_items > 1
+        found |= {position(bound) for bound in bounds if bound}
+    return found
 
 
 def _index(program: Program, loop: ast.For) -> set[str]:
@@ -77,11 +82,3 @@ def _index(program: Program, loop: ast.For) -> set[str]:
         case ("range" | "xrange", index) | ("enumerate", ast.Tuple([index, _])):
             return {place(index)}
     return set()
-
-
-def _position(node: ast.expr) -> str:
-    """The variable in `i`, `i + 1` or `i - 1`."""
-    match node:
-        case ast.BinOp(left, ast.Add() | ast.Sub(), ast.Constant()):
-            return _position(left)
-    return place(node)

@@ -6,62 +6,73 @@ from skillbench.tasks.code.judge.program import Program
 from skillbench.tasks.code.judge.syntax import (
     Function,
     assignments,
+    conditions,
     holder,
     mentions,
     only,
     place,
-    same,
     walk,
 )
 
 
 def union_find(program: Program) -> bool:
-    """Roots are found, by a loop or by recursion, in a table that is written; or sets relabelled."""
-    searches = [*program.functions, *only(ast.While, program.loops)]
-    return any(climbs(program, search) for search in searches) or _relabels(program)
+    """Roots are found in a table of parents, by a loop or by recursion; or sets are relabelled."""
+    searches: list[Function | ast.While] = [*program.functions, *only(ast.While, program.loops)]
+    return any(finds_root(program, search) for search in searches) or _relabels(program)
 
 
-def climbs(program: Program, search: Function | ast.While) -> bool:
-    """`search` goes from x to `parent[x]` until that says to stop, and does nothing else.
-
-    Reading a path back from a table of predecessors collects as it goes, so it is not this.
-    """
-    nodes = list(walk(search))
-    if isinstance(search, ast.While):
-        moves = [value for target, value in assignments(nodes) if isinstance(target, ast.Name)]
-        tests = [search.test, *(each.test for each in only(ast.If, nodes))]
-        if program.calls(nodes, "pop", "popleft", "heappop"):
-            return False
-    else:
-        again = [call for call in only(ast.Call, nodes) if search in program.targets(call.func)]
-        moves = [argument for call in again for argument in call.args]
-        tests = [each.test for each in nodes if isinstance(each, ast.If | ast.IfExp)]
-        if len(again) > 1:
-            return False
-    if any(isinstance(node, ast.For | ast.comprehension) for node in nodes):
+def finds_root(program: Program, search: Function | ast.While) -> bool:
+    """`search` goes from x to `parent[x]` until that says to stop, and other code writes there."""
+    nodes = walk(search)
+    local = [(place(t), value) for t, value in assignments(nodes) if isinstance(t, ast.Name)]
+    moves = _moves(program, search)
+    if not moves or any(isinstance(node, ast.For | ast.comprehension) for node in nodes):
         return False
-    local = [(place(t), v) for t, v in assignments(nodes) if isinstance(t, ast.Name)]
-    moved = {place(move) for move in moves}
-    moves += [value for name, value in local if name in moved]
-    tested = {name for test in tests for name in mentions(test)}
-    tested |= {each for name, value in local if name in tested for each in mentions(value)}
+    moves += [value for name, value in local if name in map(place, moves)]
+    tested = mentions(*conditions(nodes))
+    tested |= mentions(*(value for name, value in local if name in tested))
     cursors = {name for name, _ in local} | {each.arg for each in only(ast.arg, nodes)}
-    tables = {_parents(program, move, cursors) for move in moves} & tested
-    linked = {
-        origin
-        for target, value in assignments(node for node in program.nodes if node not in nodes)
+    tables = {_table(program, move, cursors) for move in moves} & tested
+    linked = [
+        holder(target)
+        for target, value in assignments(set(program.nodes) - set(nodes))
         if not isinstance(target, ast.Name) and not isinstance(value, ast.Constant)
-        for origin in program.origins(holder(target))
-    }
-    return any(program.origins(table) & linked for table in tables)
+    ]
+    return bool(program.aliases(tables) & program.aliases(linked))
 
 
-def _parents(program: Program, move: ast.expr, cursors: set[str]) -> str:
+def _moves(program: Program, search: Function | ast.While) -> list[ast.expr]:
+    """Where a search may go next; nowhere, if it branches, has a worklist or reads back a path."""
+    nodes = walk(search)
+    if isinstance(search, Function):
+        calls = program.self_calls(search)
+        moves = [move for call in calls for move in call.args]
+        moves += [call.func.value for call in calls if isinstance(call.func, ast.Attribute)]
+        return (
+            [m.value if isinstance(m, ast.Starred) else m for m in moves] if len(calls) == 1 else []
+        )
+    collects = program.calls(nodes, "append", "appendleft", "insert")
+    if program.calls(nodes, "pop", "popleft", "heappop") or (
+        collects and not _at_root(search.test)
+    ):
+        return []
+    return [value for target, value in assignments(nodes) if isinstance(target, ast.Name)]
+
+
+def _at_root(test: ast.expr) -> bool:
+    """`parent[x] != x`, either way round."""
+    match test:
+        case ast.Compare(left, _, [right]):
+            return bool(mentions(left) & mentions(right))
+    return False
+
+
+def _table(program: Program, move: ast.expr, cursors: set[str]) -> str:
     """The table in a move such as `table[x]`, `table.get(x)` or `x.table`."""
     match move:
         case ast.Subscript(_, key) if mentions(key) & cursors and not isinstance(key, ast.Slice):
             return holder(move)
-        case ast.Attribute(owner) if mentions(owner) & cursors:
+        case ast.Attribute(owner) if place(owner) in cursors:
             return place(move)
         case ast.Call(ast.Attribute(table), [key, *_]) if mentions(key) & cursors:
             return holder(table) if program.library(move) in {"get", "setdefault"} else ""
@@ -69,15 +80,15 @@ def _parents(program: Program, move: ast.expr, cursors: set[str]) -> str:
 
 
 def _relabels(program: Program) -> bool:
-    """Quick-find: for each edge, `if label[k] == old: label[k] = new`, with both read from it."""
-
-    def is_label(value: ast.expr, table: str) -> bool:
-        return f"{table}[]" in program.origins(place(value))
-
+    """Quick-find: every label that is `old` becomes `new`, and both were read from the labels."""
     for node in program.nodes:
         match node:
-            case ast.If(ast.Compare(entry, [ast.Eq()], [old]), [ast.Assign([target], new)]):
-                table = holder(entry)
-                if same(entry, target) and is_label(old, table) and is_label(new, table):
+            case ast.If(
+                ast.Compare(_, [ast.Eq()], [old]), [ast.Assign([labels], new), *_]
+            ) | ast.Assign(
+                [labels], ast.ListComp(ast.IfExp(ast.Compare(_, [ast.Eq()], [old]), new))
+            ):
+                label = f"{holder(labels)}[]"
+                if all(label in program.origins(place(each)) for each in (old, new)):
                     return True
     return False

@@ -1,22 +1,24 @@
-"""What loops cost: one pass, a pass within a pass, or a range that is halved."""
+"""What loops cost: one pass, or a pass within a pass."""
 
 import ast
 
+from skillbench.tasks.code.judge.containers import kinds, takes
+from skillbench.tasks.code.judge.halving import halves
 from skillbench.tasks.code.judge.program import Program
 from skillbench.tasks.code.judge.syntax import (
     Comprehension,
-    Function,
     Loop,
     assignments,
-    integer,
+    conditions,
+    holder,
     mentions,
     only,
     place,
+    stores,
     walk,
 )
 
-_BISECTIONS = ("bisect", "bisect_left", "bisect_right", "searchsorted")
-_SCANS = ("sum", "min", "max", "any", "all", "set", "sorted", "Counter", "prod")
+_SCANS = ("sum", "min", "max", "any", "all", "set", "sorted", "filter", "Counter", "prod")
 
 
 def iteration(program: Program) -> bool:
@@ -24,42 +26,21 @@ def iteration(program: Program) -> bool:
     return any(isinstance(node, Loop | Comprehension) for node in program.nodes)
 
 
-def hashing(program: Program) -> bool:
-    """A pass that the library makes, to build a set or counts."""
+def library_pass(program: Program) -> bool:
+    """A pass that the library makes, to build a set, counts or running totals."""
     return bool(program.calls(program.nodes, "set", "Counter", "fromkeys", "accumulate"))
 
 
 def sorting(program: Program) -> bool:
     """The input is sorted, or goes through a heap. Putting the answer in order is not this."""
-    inputs = {each.arg for each in only(ast.arg, walk(program.entry))}
-    for call in program.calls(program.nodes, "sort", "sorted"):
-        subject = call.func.value if isinstance(call.func, ast.Attribute) else call
-        if mentions(subject) & inputs and not call.keywords:
-            return True
-    return bool(program.calls(program.nodes, "heappop"))
-
-
-def binary_search(program: Program) -> bool:
-    """`bisect`, or a loop or tail recursion that moves a bound to the midpoint."""
-    return (
-        bool(program.calls(program.nodes, *_BISECTIONS))
-        or any(_narrows(loop) for loop in only(ast.While, program.loops))
-        or any(_recurses_on_half(program, function) for function in program.functions)
+    subjects = [
+        argument for call in program.calls(program.nodes, "sorted") for argument in call.args
+    ]
+    subjects += program.receivers(program.nodes, "sort")
+    return bool(
+        program.aliases(map(place, subjects)) & _inputs(program)
+        or program.calls(program.nodes, "heappop")
     )
-
-
-def monotonic_stack(program: Program) -> bool:
-    """An inner loop discards from a container while its end compares badly with the new item."""
-    for loop in only(ast.While, program.loops):
-        popped = {
-            place(call.func.value)
-            for call in program.calls(walk(loop), "pop", "popleft")
-            if isinstance(call.func, ast.Attribute)
-        }
-        ends = [item for item in only(ast.Subscript, walk(loop)) if integer(item.slice) in {0, -1}]
-        if popped & {place(item.value) for item in ends}:
-            return True
-    return False
 
 
 def nested_scan(program: Program) -> bool:
@@ -80,49 +61,55 @@ def nested_scan(program: Program) -> bool:
     return False
 
 
-def halves(loop: Loop) -> bool:
-    """The loop takes a logarithmic number of rounds: `n //= 2`, or `i -= i & -i`."""
-    return isinstance(loop, ast.While) and any(
-        place(target) in mentions(loop.test) & mentions(value)
-        and (_halved(value) or only(ast.BitAnd, walk(value)))
-        for target, value in assignments(walk(loop))
-    )
-
-
-def _scans(program: Program, node: ast.AST, outer: ast.AST, nodes: list[ast.AST]) -> bool:
+def _scans(program: Program, node: ast.AST, outer: ast.AST, around: list[ast.AST]) -> bool:
     match node:
-        case ast.For() | ast.comprehension():
-            return not _bounded(program, node) and not _is_item(program, node.iter, outer)
         case ast.While():
-            return _restarts(program, node, nodes)
-        case ast.Compare(_, [ast.In() | ast.NotIn()], [container]):
-            return _is_sequence(program, container)
-        case ast.Call(ast.Attribute(container)) if program.library(node) in {"index", "count"}:
-            return not _bounded(program, container) and not _is_item(program, container, outer)
-        case ast.Call(_, [argument]) if program.library(node) in _SCANS:
-            return _is_sequence(program, argument) and not _is_item(program, argument, outer)
-    return False
+            return _restarts(program, node, around)
+        case ast.For(iter=source) | ast.comprehension(iter=source):
+            pass
+        case ast.Call(ast.Attribute(source)) if program.library(node) in {"index", "count", "find"}:
+            pass
+        case ast.Compare(_, [ast.In() | ast.NotIn()], [source]) if _is_sequence(program, source):
+            pass
+        case ast.Call(_, [source]) if program.library(node) in _SCANS:
+            if not _is_sequence(program, source):
+                return False
+        case _:
+            return False
+    return not _bounded(program, source) and not _is_item(program, source, outer)
+
+
+def _inputs(program: Program) -> set[str]:
+    return {each.arg for each in only(ast.arg, walk(program.entry))}
 
 
 def _bounded(program: Program, node: ast.AST) -> bool:
     """Of a size that the input does not change, as the four directions or the 26 letters."""
-    match node:
-        case ast.For(iter=source) | ast.comprehension(iter=source):
-            return _bounded(program, source)
-        case ast.Tuple(items) | ast.List(items) | ast.Set(items):
-            return bool(items)
-        case ast.Name() | ast.Attribute() if values := program.values(place(node)):
-            return all(
-                isinstance(v, ast.expr) and not mentions(v) and bool(only(ast.Constant, walk(v)))
-                for v in values
-            )
-    return isinstance(node, ast.expr) and not mentions(node)
+
+    def fixed(value: ast.AST) -> bool:
+        if isinstance(value, ast.Tuple | ast.List | ast.Set):
+            return bool(value.elts)
+        return not mentions(value) and bool(only(ast.Constant, walk(value)))
+
+    if isinstance(node, ast.For | ast.comprehension):
+        node = node.iter
+    if not isinstance(node, ast.expr) or fixed(node):
+        return isinstance(node, ast.expr)
+    names = {name for name in mentions(node) if program.values(name) or "@" in name}
+    grown = set(map(place, program.receivers(program.nodes, "append", "add", "extend")))
+    grown |= {
+        name for name in map(holder, stores(program.nodes)) if only(ast.Dict, program.values(name))
+    }
+    return all(
+        name not in grown and program.values(name) and all(map(fixed, program.values(name)))
+        for name in names
+    )
 
 
 def _is_item(program: Program, source: ast.expr, outer: ast.AST) -> bool:
     """`source` is the outer loop's own item, as a word among words: together they are one pass."""
     heads = outer.generators if isinstance(outer, Comprehension) else only(ast.For, [outer])
-    items = {name for head in heads for name in mentions(head.target)}
+    items = mentions(*(head.target for head in heads))
     match source:
         case ast.Subscript(_, index):
             return place(index) in items
@@ -134,70 +121,41 @@ def _is_item(program: Program, source: ast.expr, outer: ast.AST) -> bool:
 def _is_sequence(program: Program, node: ast.expr) -> bool:
     """A slice, the input or a list, as opposed to a set or a dictionary."""
     origins = program.origins(place(node))
-    values = [node, *(value for origin in origins for value in program.values(origin))]
-    if any(
-        isinstance(value, ast.Set | ast.SetComp) or program.library(value) == "set"
-        for value in values
-    ):
+    values = [node, *program.values(*origins)]
+    if "set" in kinds(program, place(node)) or only(ast.SetComp, values):
         return False
-    inputs = {each.arg for each in only(ast.arg, walk(program.entry))}
-    return bool(origins & inputs) or any(
+    return bool(origins & _inputs(program)) or any(
         (isinstance(value, ast.Subscript) and isinstance(value.slice, ast.Slice))
-        or (isinstance(value, ast.List) and not value.elts)
+        or isinstance(value, ast.List)
         for value in values
     )
 
 
-def _restarts(program: Program, loop: ast.While, outer: list[ast.AST]) -> bool:
-    """The loop's cursor is set anew in each outer round, and the outer loop does not skip ahead."""
-    if halves(loop) or _narrows(loop):
-        return False
+def _restarts(program: Program, loop: ast.While, around: list[ast.AST]) -> bool:
+    """The loop's cursor is set anew in each outer round, and nothing spares it the repeated work.
+
+    The outer loop may skip to where it stopped, or start it only at the beginning of a run.
+    """
     inside = set(walk(loop))
-    moved = {
+    outside = [node for node in around if node not in inside]
+    moved = set(dict(takes(program, walk(loop)))) | {
         place(target)
         for target, value in assignments(inside)
-        if isinstance(target, ast.Name)
-        and place(target) in mentions(value)
-        and not only(ast.Subscript, walk(value))
+        if place(target) in mentions(value) and not only(ast.Subscript, walk(value))
     }
-    around = [(place(t), v) for t, v in assignments(n for n in outer if n not in inside)]
-    reset = {name for name, value in around if name in moved and name not in mentions(value)}
-    reset |= moved & {each.arg for each in only(ast.arg, outer)}
-    if (moved & mentions(loop.test)) - reset:
+    earlier = [(place(target), value) for target, value in assignments(outside)]
+    reset = {name for name, value in earlier if name not in mentions(value)}
+    reset = moved & (reset | {each.arg for each in only(ast.arg, outside)})
+    if halves(loop) or not reset or moved & mentions(loop.test) - reset:
         return False
-    seeds = {each for name, value in around if name in reset for each in mentions(value)}
-    skips = any(name in seeds - reset and mentions(value) & reset for name, value in around)
-    starts_run = any(
-        only(ast.NotIn, walk(branch.test)) and only(ast.In, walk(loop.test))
-        for branch in only(ast.If, program.ancestors(loop))
-    )
-    return bool(reset) and not skips and not starts_run
+    seeds = mentions(*(value for name, value in earlier if name in reset)) - reset
+    skips = any(name in seeds and mentions(value) & reset for name, value in earlier)
+    return not skips and not _searched([loop.test]) & _searched(list(conditions(outside)))
 
 
-def _halved(value: ast.expr) -> bool:
-    return any(
-        (type(term.op), integer(term.right)) in {(ast.FloorDiv, 2), (ast.Div, 2), (ast.RShift, 1)}
-        for term in only(ast.BinOp, walk(value))
-    )
-
-
-def _midpoints(root: ast.AST) -> set[str]:
-    return {place(target) for target, value in assignments(walk(root)) if _halved(value)}
-
-
-def _narrows(loop: ast.While) -> bool:
-    middles = _midpoints(loop)
-    return any(
-        place(target) in mentions(loop.test) - middles and mentions(value) & middles
-        for target, value in assignments(walk(loop))
-    )
-
-
-def _recurses_on_half(program: Program, function: Function) -> bool:
-    """Each call is the whole answer. A segment tree or a merge sort combines two."""
-    again = [c for c in only(ast.Call, walk(function)) if function in program.targets(c.func)]
-    return bool(again) and all(
-        mentions(call) & _midpoints(function)
-        and isinstance(next(program.ancestors(call)), ast.Return | ast.IfExp)
-        for call in again
-    )
+def _searched(tests: list[ast.expr]) -> set[str]:
+    """The containers on the right of `in`."""
+    comparisons = [each for test in tests for each in only(ast.Compare, walk(test))]
+    return {
+        place(c.comparators[0]) for c in comparisons if isinstance(c.ops[0], ast.In | ast.NotIn)
+    }

@@ -19,8 +19,9 @@ def qualify(tree: ast.Module) -> None:
     _rename(tree, ChainMap(), count(), method=False)
 
 
-def parameters(function: Function | ast.Lambda) -> list[ast.arg]:
-    return [*function.args.posonlyargs, *function.args.args, *function.args.kwonlyargs]
+def parameters(function: Function) -> list[str]:
+    signature = function.args
+    return [each.arg for each in (*signature.posonlyargs, *signature.args, *signature.kwonlyargs)]
 
 
 def _rename(
@@ -33,7 +34,7 @@ def _rename(
     for alias in only(ast.alias, nodes):
         names[alias.asname or alias.name] = alias.name.rpartition(".")[2]
     if method and isinstance(scope, Function) and not _static(scope):
-        names.update({first.arg: SELF for first in parameters(scope)[:1]})
+        names.update(dict.fromkeys(parameters(scope)[:1], SELF))
     for node in nodes:
         if isinstance(node, Scope):
             _rename(node, outer if in_class else names, numbers, method=in_class)

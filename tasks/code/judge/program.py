@@ -13,6 +13,7 @@ from skillbench.tasks.code.judge.syntax import (
     Loop,
     assignments,
     only,
+    options,
     place,
     walk,
 )
@@ -34,6 +35,8 @@ def closure(start: Iterable[Vertex], step: Callable[[Vertex], Iterable[Vertex]])
 
 
 class Program:
+    """`nodes`, `functions` and `loops` hold only what the `entry` leads to."""
+
     def __init__(self, tree: ast.Module) -> None:
         qualify(tree)
         everything = list(ast.walk(tree))
@@ -42,14 +45,16 @@ class Program:
         self._named: dict[str, list[Function]] = defaultdict(list)
         for function in only(Function, everything):
             self._named[function.name].append(function)
+        self._assigned = list(assignments(everything))
         self._values: dict[str, list[ast.expr]] = {}
         for _ in range(3):  # Values tell which method is called, and calls pass values on.
-            self._values = self._trace(everything)
-        self.origins = cache(self._origins)
+            self._trace(everything)
         self.callees = cache(self._callees)
         self.reach = cache(self._reach)
+        self.origins = cache(self._origins)
         self.entry = self._entry(tree)
         self.nodes = self.reach(self.entry)
+        self._trace(self.nodes)  # What an example passes says nothing about the real input.
         self.functions = only(Function, self.nodes)
         self.loops = [node for node in self.nodes if isinstance(node, Loop)]
 
@@ -58,9 +63,12 @@ class Program:
             node = self._parents[node]
             yield node
 
-    def values(self, name: str) -> list[ast.expr]:
-        """All that is ever assigned or passed to a place."""
-        return self._values.get(name, [])
+    def values(self, *names: str) -> list[ast.expr]:
+        """All that is ever assigned or passed to any of the places."""
+        return [value for name in names for value in self._values.get(name, ())]
+
+    def aliases(self, names: Iterable[str]) -> set[str]:
+        return {origin for name in names if name for origin in self.origins(name)}
 
     def targets(self, node: ast.AST) -> list[Function]:
         """The user's functions that a name or attribute stands for."""
@@ -74,40 +82,57 @@ class Program:
         module = isinstance(node.value, ast.Name) and "@" not in node.value.id
         return [] if module or node.attr in _LIBRARY_METHODS else functions
 
+    def self_calls(self, function: Function) -> list[ast.Call]:
+        return [c for c in only(ast.Call, walk(function)) if function in self.targets(c.func)]
+
+    def passed(self, call: ast.Call) -> Iterator[tuple[str, ast.expr]]:
+        """Each parameter of the user's that a call sets, with its argument."""
+        keywords = {each.arg: each.value for each in call.keywords}
+        for function in self.targets(call.func):
+            names = [name for name in parameters(function) if name != SELF]
+            yield from zip(names, call.args, strict=False)
+            for name in names:
+                if argument := keywords.get(name.partition("@")[0]):
+                    yield name, argument
+
     def library(self, node: ast.AST) -> str:
         """The library function or method that a node names or calls; else the empty string."""
-        callee = self.callee(node)
-        if self.targets(callee):
-            return ""
-        return "" if "@" in place(callee) else place(callee).removeprefix(".")
-
-    def callee(self, node: ast.AST) -> ast.AST:
-        """What a call calls, seen through a shorthand such as `push = stack.append`."""
-        if not isinstance(node, ast.Call):
-            return node
-        match node.func, self.values(place(node.func)):
-            case ast.Name(), [ast.Name() | ast.Attribute() as meant]:
-                return meant
-        return node.func
+        callee = self._meanings(node)[0] if isinstance(node, ast.Call) else node
+        return "" if "@" in place(callee) or self.targets(callee) else place(callee).lstrip(".")
 
     def calls(self, nodes: Iterable[ast.AST], *names: str) -> list[ast.Call]:
         """The calls of any of the named library functions or methods."""
         return [call for call in only(ast.Call, nodes) if self.library(call) in names]
 
+    def uses(self, nodes: Iterable[ast.AST]) -> Iterator[tuple[str, ast.expr, list[ast.expr]]]:
+        """Each call of a library method, as its name, its receiver and its arguments."""
+        for call in only(ast.Call, nodes):
+            for method in only(ast.Attribute, self._meanings(call)):
+                if not self.targets(method):
+                    yield from ((method.attr, each, call.args) for each in options(method.value))
+
+    def receivers(self, nodes: Iterable[ast.AST], *methods: str) -> list[ast.expr]:
+        return [receiver for method, receiver, _ in self.uses(nodes) if method in methods]
+
+    def _meanings(self, call: ast.Call) -> list[ast.expr]:
+        """What a call may call, seen through a shorthand such as `push = stack.append`."""
+        match call.func, self.values(place(call.func)):
+            case ast.Name(), [ast.Name() | ast.Attribute() | ast.IfExp() as meant]:
+                return options(meant)
+        return options(call.func)
+
     def _origins(self, name: str) -> frozenset[str]:
         """A place, and all from which the same object may have come by assignment or argument."""
 
         def sources(name: str) -> Iterator[str]:
-            for value in self.values(name):
-                options = [value.body, value.orelse] if isinstance(value, ast.IfExp) else [value]
-                yield from filter(None, map(place, options))
+            return filter(None, (place(o) for value in self.values(name) for o in options(value)))
 
         return frozenset(closure([name], sources))
 
     def _callees(self, root: ast.AST) -> list[Function]:
         """Passing a function on, to `map` say, counts as calling it. So does returning it."""
         used = [node for node in walk(root) if isinstance(getattr(node, "ctx", None), ast.Load)]
-        return closure((f for node in used for f in self.targets(node)), lambda _: ())
+        return list(dict.fromkeys(function for node in used for function in self.targets(node)))
 
     def _reach(self, root: ast.AST) -> list[ast.AST]:
         """The nodes under `root`, and those of every function that it leads to."""
@@ -116,33 +141,36 @@ class Program:
 
     def _owners(self, receiver: ast.expr) -> list[ast.ClassDef]:
         """The user's classes of which `receiver` may be an instance."""
-        if place(receiver) == SELF:
-            return only(ast.ClassDef, self.ancestors(receiver))[:1]
-        values = closure([receiver], lambda value: self.values(place(value)))
-        names = [place(value.func if isinstance(value, ast.Call) else value) for value in values]
-        return [self._classes[name] for name in names if name in self._classes]
 
-    def _trace(self, nodes: list[ast.AST]) -> dict[str, list[ast.expr]]:
-        values = defaultdict(list)
-        for target, value in assignments(nodes):
-            values[place(target)].append(value)
-        for call in only(ast.Call, nodes):
-            for function in self.targets(call.func):
-                names = [each.arg for each in parameters(function) if each.arg != SELF]
-                given: dict[str | None, ast.expr] = {k.arg: k.value for k in call.keywords}
-                for position, name in enumerate(names):
-                    if position < len(call.args):
-                        values[name].append(call.args[position])
-                    elif keyword := given.get(name.partition("@")[0]):
-                        values[name].append(keyword)
-        values.pop("", None)
-        return values
+        def sources(value: ast.expr) -> list[ast.expr]:
+            match value:
+                case ast.Call(made) | ast.ListComp(made) | ast.DictComp(_, made):
+                    return [made]
+                case ast.Subscript(container):
+                    return [container, *self.values(place(value))]
+            return self.values(place(value))
+
+        owners = []
+        for name in only(ast.Name, closure([receiver], sources)):
+            if name.id == SELF:
+                owners += only(ast.ClassDef, self.ancestors(name))[:1]
+            elif name.id in self._classes:
+                owners.append(self._classes[name.id])
+        return owners
+
+    def _trace(self, nodes: list[ast.AST]) -> None:
+        flows = [(place(target), value) for target, value in self._assigned]
+        flows += [flow for call in only(ast.Call, nodes) for flow in self.passed(call)]
+        self._values = {}
+        for name, value in flows:
+            if name:
+                self._values.setdefault(name, []).append(value)
 
     def _entry(self, tree: ast.Module) -> ast.AST:
         """The function that is the solution, or the module if it is a script.
 
-        Examples are the module's own statements and functions without parameters. Of the functions
-        that only examples call, or nothing does, the likeliest is taken: the others are dead code.
+        Of the functions that only examples call, or nothing does, the likeliest is taken. The
+        others are dead code.
         """
         outermost = [
             function
@@ -150,18 +178,25 @@ class Program:
             for function in group
             if not only(Function, self.ancestors(function)) and not function.name.startswith(".__")
         ]
-        solvers = [f for f in outermost if {each.arg for each in parameters(f)} - {SELF}]
-        leads_to = {function: set(closure([function], self.callees)) for function in outermost}
-        examples = [tree, *(function for function in outermost if function not in solvers)]
+        solvers = [function for function in outermost if not _is_example(function)]
+        examples = [tree, *filter(_is_example, outermost)]
+        if not solvers or only(ast.While, walk(tree)):
+            return max(examples, key=lambda example: len(self.reach(example)))
+        leads_to = {function: set(closure([function], self.callees)) for function in solvers}
+        helpers = {f for f in solvers for c in solvers if f in leads_to[c] and c not in leads_to[f]}
+        built = {self._parents[f] for c in solvers for f in leads_to[c] if f.name == ".__init__"}
+        helpers |= {function for function in solvers if self._parents[function] in built}
         shown = {function for example in examples for function in self.callees(example)}
+        return max(
+            solvers, key=lambda f: (f not in helpers, _answers(f), f in shown, len(self.reach(f)))
+        )
 
-        def likelihood(function: Function) -> tuple[bool, bool, bool, int]:
-            called = any(
-                function in leads_to[other] and other not in leads_to[function] for other in solvers
-            )
-            answers = any(each.value for each in only(ast.Return, walk(function)))
-            return not called, answers, function in shown, len(self.reach(function))
 
-        if solvers and not only(ast.While, walk(tree)):
-            return max(solvers, key=likelihood)
-        return max(examples, key=lambda example: len(self.reach(example)))
+def _answers(function: Function) -> bool:
+    return any(each.value for each in only(ast.Return, walk(function)))
+
+
+def _is_example(function: Function) -> bool:
+    """A `main` or a test: it gives no answer, and it takes no input or it asserts."""
+    takes_input = set(parameters(function)) - {SELF}
+    return not _answers(function) and (not takes_input or bool(only(ast.Assert, walk(function))))

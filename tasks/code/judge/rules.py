@@ -4,18 +4,21 @@ from collections.abc import Callable
 
 from skillbench.tasks.code.judge.cursors import counter, grouping, two_pointers
 from skillbench.tasks.code.judge.forests import union_find
-from skillbench.tasks.code.judge.loops import (
-    binary_search,
-    hashing,
-    iteration,
-    monotonic_stack,
-    nested_scan,
-    sorting,
-)
+from skillbench.tasks.code.judge.halving import binary_search
+from skillbench.tasks.code.judge.loops import iteration, library_pass, nested_scan, sorting
 from skillbench.tasks.code.judge.program import Program
 from skillbench.tasks.code.judge.recursion import descent, memoised_recursion, recursion
-from skillbench.tasks.code.judge.searches import cheapest_first, kahn, queue, stack, two_frontiers
-from skillbench.tasks.code.judge.syntax import parse
+from skillbench.tasks.code.judge.searches import (
+    cheapest_first,
+    exhausted_queue,
+    kahn,
+    monotonic_stack,
+    queue,
+    recursive_levels,
+    stack,
+    two_frontiers,
+)
+from skillbench.tasks.code.judge.source import parse
 from skillbench.tasks.code.judge.tables import recurrence
 from skillbench.tasks.code.pairs import Approach, find_pair
 
@@ -30,7 +33,9 @@ def when(*features: Feature, then: Approach) -> Rule:
 RULES: dict[str, tuple[Rule, ...]] = {
     "dfs_vs_bfs": (
         when(kahn, then="b"),
+        when(recursive_levels, then="b"),
         when(queue, recursion, then="neither"),
+        when(queue, stack, then="neither"),
         when(queue, then="b"),
         when(union_find, then="neither"),
         when(recursion, then="a"),
@@ -38,8 +43,7 @@ RULES: dict[str, tuple[Rule, ...]] = {
     ),
     "recursion_vs_dp": (
         when(memoised_recursion, then="a"),
-        when(recursion, then="neither"),
-        when(queue, then="neither"),
+        when(exhausted_queue, then="neither"),
         when(recurrence, then="b"),
     ),
     "brute_force_vs_optimized": (
@@ -47,7 +51,7 @@ RULES: dict[str, tuple[Rule, ...]] = {
         when(nested_scan, then="a"),
         when(sorting, then="neither"),
         when(iteration, then="b"),
-        when(hashing, then="b"),
+        when(library_pass, then="b"),
     ),
     "stack_vs_recursion": (
         when(recursion, then="b"),

@@ -2,135 +2,143 @@
 
 import ast
 
-from skillbench.tasks.code.judge.program import Program, closure
+from skillbench.tasks.code.judge.containers import puts, takes
+from skillbench.tasks.code.judge.program import Program
 from skillbench.tasks.code.judge.syntax import (
+    Function,
     Loop,
     assignments,
+    conditions,
     holder,
-    integer,
     mentions,
     only,
     place,
     steps,
+    stores,
     walk,
 )
-from skillbench.tasks.code.judge.worklists import Order, puts, worklists
+from skillbench.tasks.code.judge.worklists import worklists
 
 
 def stack(program: Program) -> bool:
-    """Last in, first out: a list that is popped or changed at its top, or an array with a top."""
-    return bool(_loops(program, "stack")) or any(_has_top(program, loop) for loop in program.loops)
+    """Last in, first out."""
+    return bool(worklists(program, "stack"))
 
 
 def queue(program: Program) -> bool:
     """First in, first out, item by item or level by level."""
-    return bool(_loops(program, "queue", "levels"))
+    return bool(worklists(program, "queue", "levels"))
 
 
-def cheapest_first(program: Program) -> bool:
-    """A priority queue, or a scan for the least entry of a table that the same loop updates."""
-    return bool(_loops(program, "priority")) or any(
-        _selects_least(program, loop) for loop in program.loops
+def recursive_levels(program: Program) -> bool:
+    """A function calls itself once, with the whole next level."""
+    return any(isinstance(each.loop, Function) for each in worklists(program, "levels"))
+
+
+def exhausted_queue(program: Program) -> bool:
+    """A loop runs until its queue is empty. A rolling row or window never is."""
+    return any(
+        each.name
+        in mentions(each.loop.test if isinstance(each.loop, ast.While) else each.loop.iter)
+        for each in worklists(program, "queue", "levels")
+        if isinstance(each.loop, Loop)
     )
 
 
-def kahn(program: Program) -> bool:
-    """A vertex joins the worklist when its count runs out. Which end it leaves by is no matter."""
-    for loop in program.loops:
-        nodes = program.reach(loop)
-        if not any(worklist.loop is loop for worklist in worklists(program)):
-            continue
-        lowered = {
-            holder(target)
-            for target, operator, amount in steps(nodes)
-            if isinstance(target, ast.Subscript)
-            and isinstance(operator, ast.Sub)
-            and integer(amount) == 1
-        }
-        lowered |= {
-            holder(call.func.value)
-            for call in program.calls(nodes, "remove", "discard")
-            if isinstance(call.func, ast.Attribute) and isinstance(call.func.value, ast.Subscript)
-        }
-        for branch in only(ast.If, nodes):
-            if mentions(branch.test) & lowered and any(puts(program, list(walk(branch)))):
-                return True
-    return False
-
-
-def two_frontiers(program: Program) -> bool:
-    """One loop advances two worklists, each of which was given a start of its own."""
-    for loop in _loops(program, "queue", "levels", "priority"):
-        inside = set(program.reach(loop))
-        outside = [node for node in program.nodes if node not in inside]
-        frontiers = {
-            origin.replace("[]", "")
-            for worklist in worklists(program)
-            if worklist.loop is loop
-            for origin in program.origins(worklist.name)
-        }
-        starts = {name for name, _ in puts(program, outside)} & frontiers
-        for target, value in assignments(outside):
-            if holder(target) in frontiers and not place(value) and mentions(value) - {".deque"}:
-                starts.add(holder(target))
-                indexed = any(
-                    w.loop is loop and "[]" in "".join(program.origins(w.name))
-                    for w in worklists(program)
-                )
-                if indexed and isinstance(value, ast.List | ast.Tuple | ast.Dict):
-                    if len(value.values if isinstance(value, ast.Dict) else value.elts) == 2:
-                        return True
-        if len(starts) > 1:
+def monotonic_stack(program: Program) -> bool:
+    """One stack lasts through a loop, which pushes to it and discards from it in an inner loop."""
+    for each in worklists(program, "stack", "queue"):
+        inner = [
+            loop for loop in only(ast.While, program.reach(each.loop)) if loop is not each.loop
+        ]
+        nodes = [node for loop in inner for node in walk(loop)]
+        discarded = dict(takes(program, nodes)).keys() - dict(puts(program, nodes)).keys()
+        renewed = {place(target) for target, _ in assignments(only(ast.Assign, walk(each.loop)))}
+        if each.name in discarded - renewed:
             return True
     return False
 
 
-def _loops(program: Program, *orders: Order) -> list[Loop]:
-    return closure((each.loop for each in worklists(program) if each.order in orders), lambda _: ())
-
-
-def _has_top(program: Program, loop: Loop) -> bool:
-    nodes = program.reach(loop)
-    grown = {name for name, end in puts(program, nodes) if end == "back"}
-    moves = {(place(t), type(op)) for t, op, amount in steps(nodes) if integer(amount) == 1}
-    for target, _ in assignments(nodes):
-        if isinstance(target, ast.Subscript):
-            top = place(target.slice)
-            if {(top, ast.Add), (top, ast.Sub)} <= moves:
-                return True
-            if integer(target.slice) == -1 and place(target.value) in grown:
-                return True
+def kahn(program: Program) -> bool:
+    """A worklist's loop lowers a count for each successor, and tests it. Any order will do."""
+    for loop in {w.loop for w in worklists(program, "stack", "queue", "levels", "unordered")}:
+        nodes = program.reach(loop)
+        successors = mentions(*(each.target for each in only(ast.For, nodes)))
+        lowered = steps(nodes, ast.Sub) + program.receivers(nodes, "remove", "discard")
+        counts = {holder(i) for i in only(ast.Subscript, lowered) if mentions(i.slice) & successors}
+        if counts & mentions(*conditions(nodes)):
+            return True
     return False
 
 
-def _selects_least(program: Program, loop: Loop) -> bool:
+def cheapest_first(program: Program) -> bool:
+    """A priority queue, or a choice of the best entry of a table that the same loop updates."""
+    return bool(worklists(program, "priority")) or any(
+        _selects_best(program, loop) for loop in program.loops
+    )
+
+
+def two_frontiers(program: Program) -> bool:
+    """One loop advances two worklists with a start each, or one that starts with two items."""
+    searches = worklists(program, "queue", "levels", "priority", "unordered")
+    for loop in {each.loop for each in searches}:
+        inside = set(program.reach(loop))
+        outside = set(program.nodes) - inside
+        names = program.aliases(each.name for each in searches if each.loop is loop)
+        frontiers = {name.removesuffix("[]") for name in names}
+        starts = {name for name, _ in puts(program, list(outside))} & frontiers
+        for name in frontiers:
+            seeds = [_seeds(value) for value in program.values(name) if value in outside]
+            if 2 in seeds:
+                return True
+            starts |= {name} if any(seeds) else set()
+        if len(starts) > 1 and not _in_step(program, starts, inside):
+            return True
+    return False
+
+
+def _seeds(value: ast.expr) -> int:
+    """How many items a worklist starts with. An unknown number counts as one."""
+    match value:
+        case ast.List(items) | ast.Set(items) | ast.Tuple(items) | ast.Dict(values=items):
+            return len(items)
+        case ast.Call(_, []) | ast.Name() | ast.Attribute() | ast.Subscript() | ast.Constant():
+            return 0
+        case ast.Call(_, [ast.List() | ast.Set() | ast.Tuple() as items]):
+            return _seeds(items)
+    return 1
+
+
+def _in_step(program: Program, names: set[str], nodes: set[ast.AST]) -> bool:
+    """One block adds to them all: they hold the fields of one queue, such as rows and columns."""
+    blocks = (node.body for node in nodes if isinstance(node, ast.If | Loop))
+    added = (puts(program, [each.value for each in only(ast.Expr, block)]) for block in blocks)
+    return any(names <= dict(accesses).keys() for accesses in added)
+
+
+def _selects_best(program: Program, loop: Loop) -> bool:
     nodes = program.reach(loop)
-    updated = {holder(t) for t, _ in assignments(nodes) if isinstance(t, ast.Subscript)}
-    updated |= {name for name, _ in puts(program, nodes)}
-    updated = {origin for name in updated for origin in program.origins(name)}
+    updated = program.aliases([*map(holder, stores(nodes)), *dict(puts(program, nodes))])
+    searched: list[ast.AST] = []
+    located = program.calls(nodes, "index", "remove")
+    for call in program.calls(nodes, "min", "max"):
+        match call.args:
+            case [ast.GeneratorExp(ast.Tuple()) | ast.ListComp(ast.Tuple())]:
+                searched.append(call)
+            case [_] if located or any(each.arg == "key" for each in call.keywords):
+                searched += [call, *program.callees(call)]
+    searched += [scan for scan in only(ast.For, nodes) if scan is not loop and _keeps_best(scan)]
+    return bool(program.aliases(mentions(*searched)) & updated)
 
-    def reads_updated(node: ast.AST) -> bool:
-        return any(program.origins(name) & updated for name in mentions(node))
 
-    if any(len(call.args) == 1 and reads_updated(call) for call in program.calls(nodes, "min")):
-        return True
-    for scan in only(ast.For, nodes):
-        for branch in only(ast.If, walk(scan)) if scan is not loop else ():
-            chosen = {
-                place(target)
-                for target, value in assignments(branch.body)
-                if isinstance(target, ast.Name) and mentions(value)
-            }
-            for test in only(ast.Compare, walk(branch.test)):
-                ordered = isinstance(test.ops[0], ast.Lt | ast.LtE | ast.Gt | ast.GtE)
-                picks = any(
-                    mentions(v) & mentions(scan.target) for _, v in assignments(branch.body)
-                )
-                if (
-                    ordered
-                    and picks
-                    and chosen & mentions(test)
-                    and (reads_updated(test) or reads_updated(scan.iter))
-                ):
-                    return True
+def _keeps_best(scan: ast.For) -> bool:
+    """`if cost[v] < cost[best]: best = v`, or the same with the best cost in a variable."""
+    for branch in only(ast.If, walk(scan)):
+        kept = {place(t): v for t, v in assignments(branch.body) if isinstance(t, ast.Name)}
+        if any(place(value) in mentions(scan.target) for value in kept.values()) and any(
+            isinstance(test.ops[0], ast.Lt | ast.LtE | ast.Gt | ast.GtE)
+            and mentions(test) & kept.keys()
+            for test in only(ast.Compare, walk(branch.test))
+        ):
+            return True
     return False

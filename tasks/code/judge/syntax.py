@@ -1,72 +1,30 @@
-"""Source text to a tree of bounded size without unreachable statements, and ways to read it."""
+"""Ways to read a syntax tree that see past its spelling."""
 
 import ast
-import textwrap
-import warnings
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import TypeVar
 
-MAX_CHARACTERS = 50_000
-MAX_NODES = 5_000
-MAX_DEPTH = 60
-
 Function = ast.FunctionDef
+Definition = ast.FunctionDef | ast.ClassDef
 Loop = ast.For | ast.While
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
-Definition = ast.FunctionDef | ast.ClassDef
+Assignment = tuple[ast.expr, ast.expr]
 Node = TypeVar("Node", bound=ast.AST)
 
-
-def parse(code: str) -> ast.Module | None:
-    """None for code that is not Python or is past a limit."""
-    if len(code) > MAX_CHARACTERS:
-        return None
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(textwrap.dedent(code.removeprefix("\ufeff").replace("\r\n", "\n")))
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
-    level: list[ast.AST] = [tree]
-    size = 0
-    for _ in range(MAX_DEPTH):
-        level = [child for node in level for child in ast.iter_child_nodes(node)]
-        size += len(level)
-    if level or size > MAX_NODES:
-        return None
-    for node in ast.walk(tree):
-        for field in ("body", "orelse"):
-            if isinstance(block := getattr(node, field, None), list):
-                setattr(node, field, _reachable(block))
-    return tree
+SELF = "@self"
+"""What a method's first parameter is renamed to."""
 
 
-def _reachable(block: list[ast.stmt]) -> list[ast.stmt]:
-    """The statements that can run, with a named lambda written as a function."""
-    kept: list[ast.stmt] = []
-    for statement in block:
-        match statement:
-            case ast.If(test=ast.Constant(value)):
-                kept += _reachable(statement.body if value else statement.orelse)
-            case ast.While(test=ast.Constant(value)) if not value:
-                pass
-            case ast.Assign([ast.Name(name)], ast.Lambda(arguments, result)):
-                kept.append(Function(name, arguments, [ast.Return(result)], [], None, None))
-            case _:
-                kept.append(statement)
-        if kept and isinstance(kept[-1], ast.Return | ast.Raise | ast.Break | ast.Continue):
-            break
-    latest = {each.name: each for each in kept if isinstance(each, Definition)}
-    return [each for each in kept if not isinstance(each, Definition) or latest[each.name] is each]
-
-
-def walk(root: ast.AST) -> Iterator[ast.AST]:
+@lru_cache(maxsize=4096)
+def walk(root: ast.AST) -> tuple[ast.AST, ...]:
     """The nodes that run when `root` does: not those of functions that it merely defines."""
-    pending = [root]
-    while pending:
-        node = pending.pop()
-        yield node
-        children = ast.iter_child_nodes(node)
-        pending += reversed([child for child in children if not isinstance(child, Definition)])
+    children = (
+        child
+        for child in ast.iter_child_nodes(root)
+        if not isinstance(child, Definition | ast.expr_context)
+    )
+    return root, *(node for child in children for node in walk(child))
 
 
 def only(kind: type[Node], nodes: Iterable[ast.AST]) -> list[Node]:
@@ -75,14 +33,11 @@ def only(kind: type[Node], nodes: Iterable[ast.AST]) -> list[Node]:
 
 def place(node: ast.AST) -> str:
     """Where a value is kept: `x`, `.x` for that attribute of any object, `x[]` for any item."""
-    match node:
-        case ast.Name(name):
-            return name
-        case ast.Attribute(attr=name):
-            return f".{name}"
-        case ast.Subscript(value):
-            return f"{place(value)}[]"
-    return ""
+    if isinstance(node, ast.Name):
+        return node.id
+    if isinstance(node, ast.Attribute):
+        return f".{node.attr}"
+    return f"{place(node.value)}[]" if isinstance(node, ast.Subscript) else ""
 
 
 def holder(node: ast.AST) -> str:
@@ -90,17 +45,23 @@ def holder(node: ast.AST) -> str:
     return place(node).replace("[]", "")
 
 
-def mentions(root: ast.AST) -> set[str]:
-    """The variables in an expression. In `self.x`, that is the attribute and not `self`."""
-    found = {place(node) for node in walk(root) if isinstance(node, ast.Name | ast.Attribute)}
+def mentions(*roots: ast.AST) -> set[str]:
+    """The user's variables in expressions, and all attributes."""
+    nodes = (node for root in roots for node in walk(root))
+    found = {place(node) for node in nodes if isinstance(node, ast.Name | ast.Attribute)}
     return {name for name in found if "@" in name or name.startswith(".")} - {SELF}
 
 
-SELF = "@self"
-"""What a method's first parameter is renamed to."""
+def same(one: ast.AST, other: ast.AST) -> bool:
+    """The same expression, whether it is read or written."""
+
+    def spelling(root: ast.AST) -> list[object]:
+        return [n.value if isinstance(n, ast.Constant) else place(n) or type(n) for n in walk(root)]
+
+    return spelling(one) == spelling(other)
 
 
-def integer(node: ast.AST) -> int | None:
+def integer(node: ast.AST | None) -> int | None:
     match node:
         case ast.Constant(int(value)):
             return value
@@ -109,43 +70,74 @@ def integer(node: ast.AST) -> int | None:
     return None
 
 
-def same(one: ast.AST, other: ast.AST) -> bool:
-    return ast.dump(one).replace("Store()", "Load()") == ast.dump(other).replace(
-        "Store()", "Load()"
-    )
+def position(index: ast.AST) -> str:
+    """The variable in `i`, `i + 1` or `i - 1`."""
+    match index:
+        case ast.BinOp(left, ast.Add() | ast.Sub(), ast.Constant()):
+            return position(left)
+    return place(index)
 
 
-def assignments(nodes: Iterable[ast.AST]) -> Iterator[tuple[ast.expr, ast.expr]]:
+def options(value: ast.expr) -> list[ast.expr]:
+    """What an expression may be: either arm of `x if c else y`."""
+    if isinstance(value, ast.IfExp):
+        return options(value.body) + options(value.orelse)
+    return [value]
+
+
+def conditions(nodes: Iterable[ast.AST]) -> Iterator[ast.expr]:
+    """The expressions that decide what runs next."""
+    for node in nodes:
+        match node:
+            case ast.If(test) | ast.IfExp(test) | ast.While(test):
+                yield test
+            case ast.comprehension(ifs=tests):
+                yield from tests
+            case ast.BoolOp(values=operands):
+                yield from operands[:-1]
+
+
+def assignments(nodes: Iterable[ast.AST]) -> Iterator[Assignment]:
     """Each target with its value. Tuples are taken apart, and `x += y` is `x = x + y`."""
     for node in nodes:
+        if not isinstance(node, ast.stmt | ast.NamedExpr):
+            continue
         match node:
             case ast.Assign(targets, value):
                 for target in targets:
-                    yield from unpack(target, value)
+                    yield from _unpack(target, value)
             case ast.AnnAssign(target, _, ast.expr() as value) | ast.NamedExpr(target, value):
                 yield target, value
             case ast.AugAssign(target, operator, value):
                 yield target, ast.BinOp(target, operator, value)
+            case ast.For(target, ast.Tuple(items) | ast.List(items)):
+                for item in items:
+                    yield from _unpack(target, item)
 
 
-def unpack(target: ast.expr, value: ast.expr) -> Iterator[tuple[ast.expr, ast.expr]]:
-    match target, value:
-        case ast.Tuple() | ast.List(), ast.IfExp(_, one, other):
-            yield from unpack(target, one)
-            yield from unpack(target, other)
-        case ast.Tuple(parts) | ast.List(parts), ast.Tuple(values) if len(parts) == len(values):
-            for part, each in zip(parts, values, strict=True):
-                yield from unpack(part, each)
-        case ast.Tuple(parts) | ast.List(parts), _:
-            for part in parts:
-                yield from unpack(part, value)
-        case _:
-            yield target, value
+def _unpack(target: ast.expr, value: ast.expr) -> Iterator[Assignment]:
+    for option in options(value) if isinstance(target, ast.Tuple | ast.List) else [value]:
+        match target, option:
+            case ast.Tuple(parts), ast.Tuple(items) | ast.List(items) if len(parts) == len(items):
+                for part, item in zip(parts, items, strict=True):
+                    yield from _unpack(part, item)
+            case ast.Tuple(parts) | ast.List(parts), _:
+                for part in parts:
+                    yield from _unpack(part, option)
+            case _:
+                yield target, option
 
 
-def steps(nodes: Iterable[ast.AST]) -> Iterator[tuple[ast.expr, ast.operator, ast.expr]]:
-    """Each `x += y` or `x -= y`, however it is spelt, as x, the operator and y."""
-    for target, value in assignments(nodes):
-        for term in only(ast.BinOp, walk(value)):
-            if isinstance(term.op, ast.Add | ast.Sub) and place(term.left) == place(target):
-                yield target, term.op, term.right
+def stores(nodes: Iterable[ast.AST]) -> list[ast.Subscript]:
+    """The items that are assigned to."""
+    return only(ast.Subscript, (target for target, _ in assignments(nodes)))
+
+
+def steps(nodes: Iterable[ast.AST], *operators: type[ast.operator]) -> list[ast.expr]:
+    """Each x in `x += y`, however it is spelt, for any of the operators."""
+    return [
+        target
+        for target, value in assignments(nodes)
+        for term in only(ast.BinOp, walk(value))
+        if isinstance(term.op, operators) and place(term.left) == place(target)
+    ]

@@ -3,11 +3,14 @@
 import ast
 from collections import defaultdict
 
-from skillbench.tasks.code.judge.loops import halves
+from skillbench.tasks.code.judge.halving import halves
 from skillbench.tasks.code.judge.program import Program, closure
+from skillbench.tasks.code.judge.recursion import recursive
 from skillbench.tasks.code.judge.syntax import (
+    Comprehension,
     Loop,
     assignments,
+    conditions,
     holder,
     mentions,
     only,
@@ -15,68 +18,76 @@ from skillbench.tasks.code.judge.syntax import (
     same,
     walk,
 )
-from skillbench.tasks.code.judge.worklists import puts
 
 
 def recurrence(program: Program) -> bool:
     """A table filled from its other entries, or rolling variables. A running total is neither."""
-    if any(halves(loop) for loop in program.loops):
-        return False
-    folds = [call for call in program.calls(program.nodes, "reduce") if only(ast.Lambda, call.args)]
-    return bool(folds) or any(
-        _fills_table(program, loop) or _rolls(program, loop) for loop in program.loops
-    )
-
-
-def _fills_table(program: Program, loop: Loop) -> bool:
-    nodes = program.reach(loop)
-    stores = only(ast.Subscript, (target for target, _ in assignments(nodes)))
-    rows = {item.value for item in only(ast.Subscript, nodes)}
-    reads: list[tuple[str, ast.expr]] = [
-        (holder(item), item)
-        for item in only(ast.Subscript, nodes)
-        if isinstance(item.ctx, ast.Load) and item not in rows
-    ]
-    for call in program.calls(nodes, "get"):
-        if isinstance(call.func, ast.Attribute) and call.args:
-            reads.append(
-                (holder(call.func.value), ast.Subscript(call.func.value, call.args[0], ast.Load()))
-            )
-    for each in nodes:
-        if isinstance(each, ast.For | ast.comprehension) and each is not loop:
-            reads += [(name, each.iter) for name in mentions(each.iter)]
-    grown = {
-        holder(call.func.value)
-        for call in program.calls(nodes, "append", "add", "update", "extend")
-        if isinstance(call.func, ast.Attribute)
-    }
+    if any(only(ast.Lambda, call.args) for call in program.calls(program.nodes, "reduce")):
+        return True
+    other = {*recursive(program), *filter(halves, program.loops)}
     return any(
-        name in grown or any(holder(store) == name and not same(store, read) for store in stores)
-        for name, read in reads
+        _feeds_itself(program, loop) or _feed_each_other(program, loop)
+        for loop in program.loops
+        if other.isdisjoint(program.reach(loop))
     )
 
 
-def _rolls(program: Program, loop: Loop) -> bool:
-    """Variables that feed each other, or one that is more than added to: `max(x, best + x)`."""
-    nodes = list(walk(loop))
-    feeds: dict[str, set[str]] = defaultdict(set)
+def _feeds_itself(program: Program, loop: Loop) -> bool:
+    nodes = program.reach(loop)
+    tested = [node for test in conditions(nodes) for node in walk(test)]
     for target, value in assignments(nodes):
-        name = holder(target)
-        feeds[name] |= mentions(value) - {name}
-        own = [node for node in walk(value) if place(node) == name]
-        if isinstance(target, ast.Name) and own:
-            compared = [a for call in program.calls(walk(value), "min", "max") for a in call.args]
-            if len(own) > 1 or any(name in mentions(a) for a in only(ast.BinOp, compared)):
+        if isinstance(target, ast.Subscript):
+            sources = tested if isinstance(value, ast.Constant) else program.reach(value)
+            if _reads_other_entry(target, sources):
                 return True
-    for call in only(ast.Call, nodes):
-        for name, _ in puts(program, [call]):
-            feeds[name] |= {each for argument in call.args for each in mentions(argument)} - {name}
-    for inner in only(ast.For, nodes):
+        elif _builds_on(program, place(target), value):
+            return True
+    return any(
+        holder(table) in {place(node) for each in arguments for node in program.reach(each)} - {""}
+        for table, arguments in _additions(program, loop)
+    )
+
+
+def _reads_other_entry(entry: ast.Subscript, nodes: list[ast.AST]) -> bool:
+    """The table is read elsewhere than at `entry`, which a mere tally never does."""
+    own: set[ast.AST] = set()
+    for node in nodes:
+        match node:
+            case ast.Subscript(table, key) | ast.Call(ast.Attribute(table, "get"), [key, *_]):
+                if same(table, entry.value) and same(key, entry.slice):
+                    own.update(walk(table))
+    return any(place(node) == holder(entry) and node not in own for node in nodes)
+
+
+def _builds_on(program: Program, name: str, value: ast.expr) -> bool:
+    """More than a running total or record: `bits | bits << x`, `max(x, here + x)`, a new row."""
+    nodes = walk(value)
+    compared = [argument for call in program.calls(nodes, "min", "max") for argument in call.args]
+    rows = [node for node in nodes if isinstance(node, Comprehension)]
+    helped = [call for call in only(ast.Call, nodes) if program.targets(call.func)]
+    return sum(place(node) == name for node in nodes) > 1 or name in mentions(
+        *only(ast.BinOp, compared), *rows, *helped
+    )
+
+
+def _feed_each_other(program: Program, loop: Loop) -> bool:
+    """A cycle of two or more variables. One that passes through a quotient is greedy change."""
+    feeds: dict[str, set[str]] = defaultdict(set)
+    for target, value in assignments(walk(loop)):
+        if not only(ast.FloorDiv, walk(value)) or isinstance(target, ast.Subscript):
+            feeds[holder(target)] |= mentions(value)
+    for table, arguments in _additions(program, loop):
+        feeds[holder(table)] |= mentions(*arguments)
+    for inner in only(ast.For, walk(loop)):
         for name in mentions(inner.target):
-            feeds[name] |= (
-                mentions(inner.iter)
-                if place(inner.iter) or isinstance(inner.iter, ast.Call)
-                else set()
-            )
-    graph = dict(feeds)
-    return any(name in closure(graph[name], lambda n: graph.get(n, ())) for name in graph)
+            feeds[name] |= mentions(inner.iter)
+    return any(
+        name in closure(sources - {name}, lambda each: feeds.get(each, ()))
+        for name, sources in feeds.items()
+    )
+
+
+def _additions(program: Program, loop: Loop) -> list[tuple[ast.expr, list[ast.expr]]]:
+    uses = program.uses(program.reach(loop))
+    growing = {"append", "appendleft", "insert", "extend", "add", "update"}
+    return [(table, arguments) for method, table, arguments in uses if method in growing]
