@@ -1,0 +1,164 @@
+"""What the site shows, as named pieces of JSON: an index, each board, each entry, and texts.
+
+Every figure is computed and worded here, so the site cannot disagree with the tables.
+"""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from skillbench.leaderboard import published
+from skillbench.leaderboard.board import Leaderboard, tabling
+from skillbench.leaderboard.board.collecting import Collected
+from skillbench.leaderboard.board.measures import share
+from skillbench.leaderboard.board.standings import Board, Standing
+from skillbench.leaderboard.entries import RANKED
+from skillbench.leaderboard.records import RunInfo
+from skillbench.leaderboard.statistics import LEVEL, Difference, Estimate, holm
+from skillbench.leaderboard.tables import Table
+
+Json = dict[str, Any]
+
+
+def pieces(leaderboard: Leaderboard) -> Iterator[tuple[str, object]]:
+    placings: dict[str, list[Json]] = {name: [] for name in leaderboard.entries}
+    wanted: set[str | None] = set()
+    for board in leaderboard.boards:
+        rows = []
+        for row in board.rows:
+            gains = row.skill_gains(board.track.metric)
+            rows.append(_row(board, row) | {"cells": _cells(board, row, gains)})
+            if row.kind == "entry":
+                skills = [_skill(board, row, s, gains.get(s)) for s in _skills(board, row)]
+                placings[row.name].append(
+                    _row(board, row) | {"board": _id(board), "skills": skills}
+                )
+                wanted.update(key for skill in skills for key in skill["texts"])
+        about = {"note": tabling.note(board), "conditions": _pairs(board.conditions.described())}
+        yield _id(board), about | {"skills": board.track.skills, "rows": rows}
+
+    for name, entry in leaderboard.entries.items():
+        yield _hashed("entry", name), _entry(entry) | {"placings": placings[name]}
+        for key, packed in entry.texts().items():
+            if key in wanted:
+                wanted.remove(key)
+                yield key, packed
+    yield "index", _index(leaderboard)
+
+
+def _index(leaderboard: Leaderboard) -> Json:
+    return {
+        "boards": [{"id": _id(b), "model": b.model, "title": b.title} for b in leaderboard.boards],
+        "entries": [
+            {
+                "id": _hashed("entry", name),
+                "name": name,
+                "method": entry.summary.card.method,
+                "verified": entry.verified,
+            }
+            for name, entry in leaderboard.entries.items()
+        ],
+        "refused": tabling.left_out(leaderboard),
+        "reported": [_table(table) for table in (published.HEADLINES, *published.BY_SKILL)],
+        "howToRead": tabling.HOW_TO_READ,
+    }
+
+
+def _row(board: Board, row: Standing) -> Json:
+    return {
+        "name": row.name,
+        "kind": row.kind,
+        "method": row.method,
+        "rank": row.rank,
+        "status": board.status(row),
+        "verified": row.verified,
+        "complete": row.score is not None,
+        "figures": {name: _figure(found) for name, found in tabling.figures(board, row).items()},
+    }
+
+
+def _figure(found: Estimate | None) -> Json | None:
+    if found is None:
+        return None
+    numbers = {name: round(getattr(found, name), 2) for name in ("value", "low", "high")}
+    if isinstance(found, Difference):
+        numbers |= {"verdict": found.verdict, "helped": found.helped, "hurt": found.hurt}
+    return numbers | {"text": str(found)}
+
+
+def _cells(board: Board, row: Standing, gains: Mapping[str, Difference]) -> Json:
+    """For the heat map: a skill's score, its gain, and whether that survives Holm's correction."""
+    corrected = holm({skill: found.p for skill, found in gains.items()})
+    cells: Json = {s: [round(share(row.sheets[s], board.track.metric), 1)] for s in row.sheets}
+    for skill, found in gains.items():
+        cells[skill] += [round(found.value, 1), bool(found.verdict and corrected[skill] < LEVEL)]
+    return cells
+
+
+def _skills(board: Board, row: Standing) -> list[str]:
+    return [skill for skill in board.track.skills if skill in row.sheets]
+
+
+def _skill(board: Board, row: Standing, skill: str, gain: Difference | None) -> Json:
+    steered, base, metric = row.sheets[skill], row.base.get(skill), board.track.metric
+    return {
+        "name": skill,
+        "gain": _figure(gain),
+        "base": base and base.scores[metric],
+        "steered": steered.scores[metric],
+        "texts": [steered.questions, base and base.responses, steered.responses],
+    }
+
+
+def _entry(entry: Collected) -> Json:
+    summary = entry.summary
+    card = summary.card.model_dump(mode="json", exclude={"format_version", "directions"})
+    return {
+        "verified": entry.verified,
+        "card": _pairs(card | {"content hash": summary.sha256}),
+        "directions": _pairs(summary.card.directions.model_dump()),
+        "checks": entry.mark.checks if entry.mark else [],
+        "runs": list(map(_run, summary.runs)),
+    }
+
+
+def _run(info: RunInfo) -> Json:
+    items = info.items.model_dump() | {"skills": ", ".join(info.items.skills)}
+    setting = info.setup.model_dump() | items | {"hardware": info.hardware} | info.packages
+    arms = {name: arm.model_dump(exclude_defaults=True) for name, arm in info.arms.items()}
+    return {
+        "title": f"{info.study}: {info.setup.model}",
+        "ranked": info.study in RANKED,
+        "command": info.command,
+        "arms": _pairs({name: arm or "no steering" for name, arm in arms.items()}),
+        "steering": _pairs(info.steering),
+        "setup": _pairs(setting | {"directions": info.directions and info.directions.model_dump()}),
+    }
+
+
+def _table(table: Table) -> Json:
+    rows = [["" if cell is None else str(cell) for cell in row.values()] for row in table.rows]
+    return {"title": table.title, "note": table.note, "columns": table.columns, "rows": rows}
+
+
+def _pairs(fields: Mapping[str, Any]) -> list[tuple[str, str]]:
+    return [(name, _in_words(value)) for name, value in fields.items() if value is not None]
+
+
+def _in_words(value: Any) -> str:
+    if isinstance(value, Mapping):
+        lines = [f"{name}: {words}" for name, words in _pairs(value)]
+        return ("\n" if any(isinstance(v, Mapping) for v in value.values()) else ", ").join(lines)
+    if isinstance(value, list | tuple):
+        return ", ".join(map(_in_words, value))
+    return str(value)
+
+
+def _id(board: Board) -> str:
+    return _hashed("board", [board.track.title, board.conditions.described()])
+
+
+def _hashed(kind: str, identity: object) -> str:
+    """A name that is safe for a file, and the same in every build, so that links last."""
+    return f"{kind}-{hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:16]}"

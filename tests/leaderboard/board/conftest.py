@@ -1,0 +1,80 @@
+"""Real submissions with made-up responses."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pytest
+from safetensors.numpy import save
+
+from skillbench.leaderboard.board import build
+from skillbench.leaderboard.entries import RANKED, Card, Mark, load_entry, pack, write_mark
+from skillbench.leaderboard.records import Items, Record, RunInfo, Setup, Source, items_sha256
+from skillbench.leaderboard.runs import Run
+from skillbench.tasks.suites import SUITES
+
+HEADER = {"skillbench": json.dumps({"data": {"split": "train"}})}
+DIRECTIONS = save({"directions": np.ones((1, 2, 2), np.float32)}, HEADER)
+
+
+def response(doc, right):
+    if "answer" not in doc:
+        return "```python\npass\n```"
+    return "".join(SUITES["math"].reply(doc)) if right else "I cannot tell."
+
+
+@dataclass
+class Repository:
+    root: Path
+
+    @staticmethod
+    def run(study, skills=None, *, limit=5, said="", setup=(), info=(), scores=None, **right):
+        """Each arm gets right a skill's first so many items, or those that a function picks."""
+        rules = RANKED[study]
+        suite = SUITES[rules.suite]
+        items = Items.of(rules.suite, skills or rules.skills or suite.skills, limit=limit)
+        arms, records = {name: rules.arms({})[name] for name in rules.needed}, []
+        for arm in arms:
+            chosen = right.get(arm, 1)
+            for skill in items.skills:
+                for n, doc in enumerate(suite.docs(skill, "test", limit, 0)):
+                    text = response(doc, chosen(skill, n) if callable(chosen) else n < chosen)
+                    claimed = scores(arm) if scores else {"acc": 1}
+                    records.append(Record.of(doc, arm, response=said + text, scores=claimed))
+        usual = {"model": "tiny", "dtype": "float32", "protocol": "lite", "prompt_format": "plain"}
+        about = {
+            "study": study,
+            "setup": Setup(**usual | {"judge": suite.judge} | dict(setup)),
+            "items": items,
+            "items_sha256": items_sha256(items.docs()),
+            "directions": Source(sha256=hashlib.sha256(DIRECTIONS).hexdigest()),
+        }
+        return Run(RunInfo(**about | dict(info), arms=arms, size=len(records)), records)
+
+    def submit(self, name, *runs, marked=True, **card):
+        file, folder = self.root / "directions.safetensors", self.root / "submissions" / name
+        file.write_bytes(DIRECTIONS)
+        fields = {"name": name, "method": "pca", "authors": "A. Uthor", "licence": "MIT"} | card
+        pack(runs, file, Card.parse(fields), folder)
+        if marked:
+            mark = Mark(entry=name, sha256=load_entry(folder).sha256, checks=["0 of 9 differ"])
+            write_mark(mark, self.root / "marks")
+        return folder
+
+    def build(self, **options):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("SKILLBENCH_CACHE", str(self.root / "cache"))
+            return build(self.root / "submissions", self.root / "marks", **options)
+
+
+@pytest.fixture
+def repository(tmp_path, monkeypatch):
+    monkeypatch.setenv("SKILLBENCH_CACHE", str(tmp_path / "cache"))
+    return Repository(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def shared_repository(tmp_path_factory):
+    return Repository(tmp_path_factory.mktemp("repository"))
