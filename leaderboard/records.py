@@ -36,7 +36,9 @@ class Record(Stored):
 
     @classmethod
     def of(cls, doc: Doc, arm: str, **result: Any) -> Self:
-        about = {name: doc.get(name) for name in ("skill", "split", "fact", "answer")}
+        about: dict[str, Any] = {
+            name: doc.get(name) for name in ("skill", "split", "fact", "answer")
+        }
         return cls(item=doc["id"], arm=arm, **about, **result)
 
 

@@ -19,7 +19,7 @@ from skillbench.tasks.files import write_whole
 
 FORMAT_VERSION = 1
 MAX_FILE_BYTES = 2**30
-_HEADER_KEY = "skillbench"
+HEADER_KEY = "skillbench"
 
 
 class Versioned(BaseModel):
@@ -161,7 +161,7 @@ class DirectionSet(Mapping[str, Direction]):
 
     def to_bytes(self) -> bytes:
         tensors = {name: d.vectors.contiguous().clone() for name, d in self.items()}
-        header = {_HEADER_KEY: self.metadata.model_dump_json(exclude_none=True)}
+        header = {HEADER_KEY: self.metadata.model_dump_json(exclude_none=True)}
         return safetensors.torch.save(tensors, header)
 
     @property
@@ -211,9 +211,9 @@ def _read(path: Path) -> tuple[dict[str, Tensor], Metadata]:
     if size > MAX_FILE_BYTES:
         raise InputError("it is over the limit of 1 GiB; split the set")
     with safetensors.safe_open(path, framework="pt") as file:
-        header = (file.metadata() or {}).get(_HEADER_KEY)
+        header = (file.metadata() or {}).get(HEADER_KEY)
         if header is None:
-            raise InputError("it has no SkillBench header; write it with DirectionSet.save")
+            raise InputError("it has no SkillBench header; use `skillbench directions import`")
         if (version := Versioned.model_validate_json(header).format_version) > FORMAT_VERSION:
             raise InputError(f"its format version {version} is newer; upgrade SkillBench")
         # Cloned, because a tensor that still maps the file would change when the file does.

@@ -49,6 +49,7 @@ for command in (*math_studies.COMMANDS, *code_studies.COMMANDS):
 run.command()(concepts.concepts)
 app.add_typer(run, name="run")
 app.command()(report.report)
+app.command()(code_studies.rejudge)
 app.command()(compare.compare)
 app.command()(submit.submit)
 app.command()(verify.verify)

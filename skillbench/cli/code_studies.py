@@ -1,8 +1,5 @@
 """`skillbench run STUDY` for the studies of SkillSet-Code, and `skillbench rejudge`."""
 
-import io
-import sys
-from contextlib import redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -11,7 +8,7 @@ from typer import Argument, Option
 
 from skillbench.cli import options
 from skillbench.cli.judge import JUDGES, BaseUrl, Workers
-from skillbench.cli.studies import Shared
+from skillbench.cli.studies import Shared, publish
 from skillbench.tasks.errors import InputError, unknown
 from skillbench.tasks.files import check_writable, write_whole
 
@@ -52,8 +49,7 @@ def personalization(
             f"{shared.output} holds a run with another judge; "
             "name another folder, or use `skillbench rejudge`"
         )
-    with redirect_stdout(io.StringIO()):
-        run = replace(shared, output=shared.output / _GENERATED).run(planned)
+    run = shared.generate(planned, shared.output / _GENERATED)
     format = "json" if shared.as_json else shared.format
     _keep(rejudged(run, llm), shared.output / _GENERATED, shared.output, format)
 
@@ -69,12 +65,11 @@ def evolution(
     --directions names the folder that `skillbench train --method reps` wrote.
     """
     from skillbench.studies.evolution import plan, schedule
-    from skillbench.tasks.suites import skill_names
     from skillbench.training.trajectory import Trajectories, checkpoint_path
 
     if not all(step.isdecimal() for step in options.split(steps)):
         raise InputError(f"cannot read --steps {steps!r}; give whole numbers, such as 0,10,200")
-    pairs = None if shared.skills is None else skill_names(options.split(shared.skills))
+    pairs = options.listed(shared.skills)
     trained = Trajectories.find(Path(shared.directions).expanduser(), pairs)
     chosen = schedule(trained.steps, list(map(int, options.split(steps))))
     checkpoints = {step: trained.at(step) for step in chosen}
@@ -129,14 +124,12 @@ def _llm_judge(
 def _keep(run: "Run", source: Path, output: Path, format: str) -> None:
     """Make `output` the folder of a run that was generated in `source`."""
     from skillbench.leaderboard.runs import DIRECTIONS, resuming
-    from skillbench.studies import write_report
 
     with resuming(output, run.info):
         if (source / DIRECTIONS).is_file():
             write_whole(output / DIRECTIONS, (source / DIRECTIONS).read_bytes())
         run.save(output)
-    print(write_report(run, output).render(format), end="")
-    print(f"Wrote the run as {run.info.setup.judge} judges it to {output}", file=sys.stderr)
+    publish(run, output, format)
 
 
 COMMANDS = (personalization, evolution)

@@ -5,8 +5,6 @@ from typing import Annotated
 
 from typer import Option
 
-from skillbench.tasks.errors import InputError
-
 Model = Annotated[str, Option(help="A Hub name or a local folder.")]
 Revision = Annotated[str, Option(help="The model's branch, tag or commit on the Hub.")]
 Dtype = Annotated[str, Option(help="float32, bfloat16, float16, or auto: by the hardware.")]
@@ -47,7 +45,8 @@ Scale = Annotated[
     Option(help="What alpha multiplies: unit length, the residual norm, or the raw length."),
 ]
 Layers = Annotated[
-    str | None, Option(help="The last share of blocks (50%), a range (14-27), one block, or all.")
+    str | None,
+    Option(help="The last share of blocks (50%), a range (14-27), one block, all, or auto."),
 ]
 Positions = Annotated[str | None, Option(help="response: from the last prompt token on; or all.")]
 
@@ -56,12 +55,8 @@ def split(names: str) -> list[str]:
     return [name.strip() for name in names.split(",") if name.strip()]
 
 
-def listed(skills: str | None) -> list[str]:
-    """The skills that `--skills` names."""
-    from skillbench.tasks.math import skill_names
+def listed(skills: str | None) -> list[str] | None:
+    """The skills that `--skills` names, of any suite."""
+    from skillbench.tasks.suites import skill_names
 
-    if skills is None:
-        return skill_names()
-    if not (names := split(skills)):
-        raise InputError("--skills is empty; name at least one skill")
-    return skill_names(names)
+    return None if skills is None else skill_names(split(skills))

@@ -58,7 +58,6 @@ class Shared:
         from skillbench.leaderboard.tables import find_format
         from skillbench.settings import Settings
         from skillbench.studies.plan import Choices
-        from skillbench.tasks.suites import skill_names
 
         find_format(self.format)
         check_writable(self.output / "run.json")
@@ -67,7 +66,7 @@ class Shared:
                 alpha=self.alpha, scale=self.scale, layers=self.layers, positions=self.positions
             ),
             protocol=find_protocol(self.protocol),
-            skills=None if self.skills is None else skill_names(options.split(self.skills)),
+            skills=options.listed(self.skills),
             directions=open_directions(
                 self.directions, self.model, revision=self.revision, layers=self.layers
             ),
@@ -76,27 +75,33 @@ class Shared:
         )
 
     def run(self, plan: "Plan") -> "Run":
+        run = self.generate(plan, self.output)
+        publish(run, self.output, "json" if self.as_json else self.format)
+        return run
+
+    def generate(self, plan: "Plan", folder: Path) -> "Run":
         from skillbench.cache import Cache
         from skillbench.engine import open_engine
         from skillbench.models import ModelSpec
-        from skillbench.studies import write_report
         from skillbench.studies.runner import Experiment, logger
 
         experiment = Experiment(plan.narrowed(options.split(self.arms) if self.arms else None))
         logger.setLevel(logging.INFO)
         spec = ModelSpec(self.model, self.revision, self.dtype, self.device, self.device_map)
         engine = open_engine(spec, batch_size=self.batch_size, ray=self.ray)
-        run = experiment.run_into(
-            self.output,
+        return experiment.run_into(
+            folder,
             Cache(engine, cache_folder() / "responses.sqlite" if self.cache else None),
             revision=self.revision,
             command=shlex.join(["skillbench", *self.context.obj]),
         )
-        print(
-            write_report(run, self.output).render("json" if self.as_json else self.format), end=""
-        )
-        print(f"Wrote the records, the report and a plot to {self.output}", file=sys.stderr)
-        return run
+
+
+def publish(run: "Run", folder: Path, format: str) -> None:
+    from skillbench.studies import write_report
+
+    print(write_report(run, folder).render(format), end="")
+    print(f"Wrote the records, the report and a plot to {folder}", file=sys.stderr)
 
 
 def study(command: Callable[..., None]) -> Callable[..., None]:

@@ -51,7 +51,7 @@ def run(model: Any, rows: Sequence[Row[Any]], limits: Limits) -> Iterator[Row[An
     table = SteeringTable(blocks, (row.steering for row in rows))
     projections = PackedProjections(model)
     # A GPU waits on its launches, not on its arithmetic, so there the copying would only cost.
-    unsteered = blocks[: table.first_block + 1] if model.device.type == "cpu" else []
+    unsteered = list(blocks)[: table.first_block + 1] if model.device.type == "cpu" else []
     shared = [layer for block in unsteered for layer in tokenwise_layers(block)]
     keep_freed_memory()
 

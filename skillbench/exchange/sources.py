@@ -7,7 +7,7 @@ from typing import Any
 import safetensors
 
 from skillbench.defaults import DEFAULT_MODEL, directions_path
-from skillbench.directions import _HEADER_KEY
+from skillbench.directions import HEADER_KEY
 from skillbench.exchange.containers import check_size
 from skillbench.tasks.errors import InputError, first_line
 
@@ -27,7 +27,7 @@ def locate(source: str | os.PathLike[str], model: str = DEFAULT_MODEL) -> Path:
 def is_skillbench_file(path: Path) -> bool:
     try:
         with safetensors.safe_open(path, framework="pt") as file:
-            return _HEADER_KEY in (file.metadata() or {})
+            return HEADER_KEY in (file.metadata() or {})
     except (safetensors.SafetensorError, OSError):
         return False
 

@@ -75,10 +75,9 @@ def _others(run: Run) -> list[str]:
 
 
 def _cosine(choices: Choices, skill: str, expression: str) -> float:
-    from skillbench.blocks import parse_layers
     from skillbench.direction import unit
 
     directions, settings = choices.directions, choices.settings.complete()
-    made = directions.combine(expression, scale=settings.scale).vectors
-    cosines = (unit(made) * unit(directions[skill].vectors)).sum(dim=1)
-    return round(cosines[parse_layers(settings.layers, directions.depth)].mean().item(), 4)
+    made = directions.combine(expression, scale=settings.scale)
+    cosines = (unit(made.vectors) * unit(directions[skill].vectors)).sum(dim=1)
+    return round(cosines[made.blocks_at(settings.layers)].mean().item(), 4)

@@ -167,10 +167,12 @@ class Experiment:
 
 def _source(directions: DirectionSet) -> Source:
     metadata = directions.metadata
+    data = [metadata.data, *(addition.data for addition in metadata.added or [])]
+    splits = [made_from.split for made_from in data if made_from]
     return Source(
         sha256=directions.sha256,
         method=metadata.method,
-        split=metadata.data and metadata.data.split,
+        split="test" if "test" in splits else next(iter(splits), None),
         tuned_on=(metadata.model_extra or {}).get("tuning", {}).get("split"),
     )
 
