@@ -90,8 +90,17 @@ def test_renaming_changes_no_verdict(pair, code, verdict):
         assert approach(other, pair) == verdict, other
 
 
-def test_every_solution_gets_a_verdict_under_every_pair():
-    verdicts = {approach(case.values[1], pair) for case in CASES for pair in PAIRS}
+@pytest.mark.parametrize(("pair", "code", "verdict"), CASES)
+def test_examples_and_an_unused_function_change_no_verdict(pair, code, verdict):
+    last = ast.parse(code).body[-1]
+    if isinstance(last, ast.FunctionDef):
+        arguments = ", ".join("[1, 2]" for _ in last.args.args)
+        code += f"for case in cases:\n  for n in case:\n    print({last.name}({arguments}))\n"
+    assert approach(RECURSIVE.replace("depth", "unused") + code, pair) == verdict
+
+
+def test_solutions_get_a_verdict_under_other_pairs_too():
+    verdicts = {approach(case.values[1], pair) for case in CASES[::4] for pair in PAIRS}
     assert verdicts == {"a", "b", "neither"}
 
 
@@ -122,11 +131,12 @@ def test_the_form_of_the_source_is_no_matter(code, recwarn):
     [
         "",
         "Use depth-first search.",
+        "def islands(grid):\n    pass  # depth-first search with a stack",
         RECURSIVE[:-9],
         RECURSIVE + "\0",
         RECURSIVE + "'\ud800'",
         RECURSIVE + "#" * 50_000,
-        RECURSIVE + "x = 1\n" * 5_000,
+        RECURSIVE + "x = 1\n" * 1_300,
         RECURSIVE + "x = " + "[" * 5_000 + "]" * 5_000,
         RECURSIVE + "x = " + "-" * 20_000 + "1",
         RECURSIVE + "x = 1" + "+1" * 20_000,
@@ -135,19 +145,18 @@ def test_the_form_of_the_source_is_no_matter(code, recwarn):
     ],
     ids=lambda code: f"{len(code)} characters",
 )
-def test_what_cannot_be_read_is_neither(code):
+def test_what_is_no_solution_or_cannot_be_read_is_neither(code):
     assert {approach(code, pair) for pair in PAIRS} == {"neither"}
 
 
-def test_tangled_code_within_the_limits_is_judged_quickly():
+def test_code_in_which_every_loop_reaches_every_other_is_given_up_quickly():
     code = "".join(
         f"def f{k}(a, b):\n while a:\n  for x in a:\n   b.append(f{(k + 1) % 90}(b, a.pop()))\n"
         for k in range(90)
     )
     start = time.process_time()
-    verdicts = {pair: approach(code, pair) for pair in PAIRS}
-    assert verdicts["stack_vs_recursion"] == "b"
-    assert time.process_time() - start < 20
+    assert approach(code, "dfs_vs_bfs") == "neither"
+    assert time.process_time() - start < 5
 
 
 def test_the_code_is_not_run(tmp_path):

@@ -54,14 +54,14 @@ def _has_two_pointers(program: Program, loop: Loop) -> bool:
     marks = {
         (name, position(value)) for name, value in named if position(value) in counted | stepped
     }
-    earlier = {place(target) for target, _ in assignments(set(program.nodes) - set(nodes))}
+    earlier = {place(target) for target, _ in assignments(program.outside(loop))}
     moved = stepped | {name for name, _ in marks if name in earlier}
     positions = counted | (_indices(nodes) & moved)
+    spans = [{name, source} for name, source in marks if name != source]
     for term in only(ast.BinOp, nodes):
         ends = {position(term.left), position(term.right)}
-        if isinstance(term.op, ast.Sub) and len(ends) == 2 and ends & positions:
-            if any(set(mark) == ends for mark in marks):
-                return True
+        if isinstance(term.op, ast.Sub) and ends & positions and ends in spans:
+            return True
     walks_items = isinstance(loop, ast.For) and not _index(program, loop)
     return bool(positions - counted) and len(positions) + walks_items > 1
 

@@ -33,6 +33,8 @@ def finds_root(program: Program, search: Function | ast.While) -> bool:
     tested |= mentions(*(value for name, value in local if name in tested))
     cursors = {name for name, _ in local} | {each.arg for each in only(ast.arg, nodes)}
     tables = {_table(program, move, cursors) for move in moves} & tested
+    if not tables:
+        return False
     linked = [
         holder(target)
         for target, value in assignments(set(program.nodes) - set(nodes))

@@ -26,6 +26,15 @@ def iteration(program: Program) -> bool:
     return any(isinstance(node, Loop | Comprehension) for node in program.nodes)
 
 
+def nested_loops(program: Program) -> bool:
+    """A loop within a loop, even if they only go through the cells of a grid."""
+    return any(
+        isinstance(node, Loop | Comprehension) and node is not loop
+        for loop in program.loops
+        for node in program.reach(loop)
+    )
+
+
 def library_pass(program: Program) -> bool:
     """A pass that the library makes, to build a set, counts or running totals."""
     return bool(program.calls(program.nodes, "set", "Counter", "fromkeys", "accumulate"))

@@ -2,36 +2,30 @@
 
 import ast
 from collections import defaultdict, deque
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import TypeVar
 
+from skillbench.tasks.code.judge.entry import entry
 from skillbench.tasks.code.judge.names import parameters, qualify
 from skillbench.tasks.code.judge.syntax import (
     SELF,
     Function,
     Loop,
     assignments,
+    closure,
     only,
     options,
     place,
     walk,
 )
 
-Vertex = TypeVar("Vertex", bound=Hashable)
+MAX_VISITS = 200_000
+
 _LIBRARY_METHODS = {"put", *(name for kind in (list, dict, set, str, deque) for name in dir(kind))}
 
 
-def closure(start: Iterable[Vertex], step: Callable[[Vertex], Iterable[Vertex]]) -> list[Vertex]:
-    """`start` and all that repeated steps lead to."""
-    found = list(dict.fromkeys(start))
-    seen = set(found)
-    for vertex in found:
-        for following in step(vertex):
-            if following not in seen:
-                seen.add(following)
-                found.append(following)
-    return found
+class TooTangledError(Exception):
+    """`MAX_VISITS` nodes have been read. A count, unlike a clock, is the same on any machine."""
 
 
 class Program:
@@ -50,9 +44,10 @@ class Program:
         for _ in range(3):  # Values tell which method is called, and calls pass values on.
             self._trace(everything)
         self.callees = cache(self._callees)
-        self.reach = cache(self._reach)
+        self._reached = cache(self._reach)
+        self._visits = 0
         self.origins = cache(self._origins)
-        self.entry = self._entry(tree)
+        self.entry = entry(tree, self.callees)
         self.nodes = self.reach(self.entry)
         self._trace(self.nodes)  # What an example passes says nothing about the real input.
         self.functions = only(Function, self.nodes)
@@ -62,6 +57,15 @@ class Program:
         while node in self._parents:
             node = self._parents[node]
             yield node
+
+    def reach(self, root: ast.AST) -> list[ast.AST]:
+        """The nodes under `root`, and those of every function that it leads to."""
+        return self._visit(self._reached(root))
+
+    def outside(self, root: ast.AST) -> list[ast.AST]:
+        """The live nodes that `root` does not reach."""
+        inside = set(self.reach(root))
+        return self._visit([node for node in self.nodes if node not in inside])
 
     def values(self, *names: str) -> list[ast.expr]:
         """All that is ever assigned or passed to any of the places."""
@@ -135,9 +139,14 @@ class Program:
         return list(dict.fromkeys(function for node in used for function in self.targets(node)))
 
     def _reach(self, root: ast.AST) -> list[ast.AST]:
-        """The nodes under `root`, and those of every function that it leads to."""
         roots = closure([root], self.callees)
         return list(dict.fromkeys(node for each in roots for node in walk(each)))
+
+    def _visit(self, nodes: list[ast.AST]) -> list[ast.AST]:
+        self._visits += len(nodes)
+        if self._visits > MAX_VISITS:
+            raise TooTangledError
+        return nodes
 
     def _owners(self, receiver: ast.expr) -> list[ast.ClassDef]:
         """The user's classes of which `receiver` may be an instance."""
@@ -165,38 +174,3 @@ class Program:
         for name, value in flows:
             if name:
                 self._values.setdefault(name, []).append(value)
-
-    def _entry(self, tree: ast.Module) -> ast.AST:
-        """The function that is the solution, or the module if it is a script.
-
-        Of the functions that only examples call, or nothing does, the likeliest is taken. The
-        others are dead code.
-        """
-        outermost = [
-            function
-            for group in self._named.values()
-            for function in group
-            if not only(Function, self.ancestors(function)) and not function.name.startswith(".__")
-        ]
-        solvers = [function for function in outermost if not _is_example(function)]
-        examples = [tree, *filter(_is_example, outermost)]
-        if not solvers or only(ast.While, walk(tree)):
-            return max(examples, key=lambda example: len(self.reach(example)))
-        leads_to = {function: set(closure([function], self.callees)) for function in solvers}
-        helpers = {f for f in solvers for c in solvers if f in leads_to[c] and c not in leads_to[f]}
-        built = {self._parents[f] for c in solvers for f in leads_to[c] if f.name == ".__init__"}
-        helpers |= {function for function in solvers if self._parents[function] in built}
-        shown = {function for example in examples for function in self.callees(example)}
-        return max(
-            solvers, key=lambda f: (f not in helpers, _answers(f), f in shown, len(self.reach(f)))
-        )
-
-
-def _answers(function: Function) -> bool:
-    return any(each.value for each in only(ast.Return, walk(function)))
-
-
-def _is_example(function: Function) -> bool:
-    """A `main` or a test: it gives no answer, and it takes no input or it asserts."""
-    takes_input = set(parameters(function)) - {SELF}
-    return not _answers(function) and (not takes_input or bool(only(ast.Assert, walk(function))))

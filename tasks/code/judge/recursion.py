@@ -4,9 +4,10 @@ import ast
 from collections import Counter
 
 from skillbench.tasks.code.judge.forests import finds_root
-from skillbench.tasks.code.judge.program import Program, closure
+from skillbench.tasks.code.judge.program import Program
 from skillbench.tasks.code.judge.syntax import (
     Function,
+    closure,
     conditions,
     holder,
     mentions,

@@ -1,12 +1,19 @@
 """From features to verdicts."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from skillbench.tasks.code.judge.cursors import counter, grouping, two_pointers
 from skillbench.tasks.code.judge.forests import union_find
 from skillbench.tasks.code.judge.halving import binary_search
-from skillbench.tasks.code.judge.loops import iteration, library_pass, nested_scan, sorting
-from skillbench.tasks.code.judge.program import Program
+from skillbench.tasks.code.judge.loops import (
+    iteration,
+    library_pass,
+    nested_loops,
+    nested_scan,
+    sorting,
+)
+from skillbench.tasks.code.judge.program import Program, TooTangledError
 from skillbench.tasks.code.judge.recursion import descent, memoised_recursion, recursion
 from skillbench.tasks.code.judge.searches import (
     cheapest_first,
@@ -74,6 +81,7 @@ RULES: dict[str, tuple[Rule, ...]] = {
     "quadratic_dp_vs_optimized": (
         when(binary_search, then="b"),
         when(memoised_recursion, then="a"),
+        when(recurrence, nested_loops, then="a"),
         when(recurrence, nested_scan, then="a"),
     ),
     "index_scan_vs_two_pointer": (
@@ -93,12 +101,13 @@ RULES: dict[str, tuple[Rule, ...]] = {
 def approach(code: str, pair: str) -> Approach:
     """Which side of `pair` the code takes. It is read and never run.
 
-    Code that does not parse, or is too long or too deeply nested to be a solution, is "neither".
+    Code that does not parse, or is too long, deep or tangled to be a solution, is "neither".
     """
     rules = RULES[find_pair(pair).name]
     if tree := parse(code):
-        program = Program(tree)
-        for verdict, features in rules:
-            if all(feature(program) for feature in features):
-                return verdict
+        with suppress(TooTangledError):
+            program = Program(tree)
+            for verdict, features in rules:
+                if all(feature(program) for feature in features):
+                    return verdict
     return "neither"

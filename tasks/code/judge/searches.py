@@ -1,4 +1,4 @@
-"""What the worklists make of a search: depth first, breadth first, cheapest first, from both ends."""
+"""Kinds of search: depth first, breadth first, cheapest first, from both ends."""
 
 import ast
 
@@ -82,8 +82,7 @@ def two_frontiers(program: Program) -> bool:
     """One loop advances two worklists with a start each, or one that starts with two items."""
     searches = worklists(program, "queue", "levels", "priority", "unordered")
     for loop in {each.loop for each in searches}:
-        inside = set(program.reach(loop))
-        outside = set(program.nodes) - inside
+        outside = set(program.outside(loop))
         names = program.aliases(each.name for each in searches if each.loop is loop)
         frontiers = {name.removesuffix("[]") for name in names}
         starts = {name for name, _ in puts(program, list(outside))} & frontiers
@@ -92,7 +91,7 @@ def two_frontiers(program: Program) -> bool:
             if 2 in seeds:
                 return True
             starts |= {name} if any(seeds) else set()
-        if len(starts) > 1 and not _in_step(program, starts, inside):
+        if len(starts) > 1 and not _in_step(program, starts, program.reach(loop)):
             return True
     return False
 
@@ -109,7 +108,7 @@ def _seeds(value: ast.expr) -> int:
     return 1
 
 
-def _in_step(program: Program, names: set[str], nodes: set[ast.AST]) -> bool:
+def _in_step(program: Program, names: set[str], nodes: list[ast.AST]) -> bool:
     """One block adds to them all: they hold the fields of one queue, such as rows and columns."""
     blocks = (node.body for node in nodes if isinstance(node, ast.If | Loop))
     added = (puts(program, [each.value for each in only(ast.Expr, block)]) for block in blocks)

@@ -1,7 +1,7 @@
 """Ways to read a syntax tree that see past its spelling."""
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import lru_cache
 from typing import TypeVar
 
@@ -11,6 +11,7 @@ Loop = ast.For | ast.While
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 Assignment = tuple[ast.expr, ast.expr]
 Node = TypeVar("Node", bound=ast.AST)
+Vertex = TypeVar("Vertex", bound=Hashable)
 
 SELF = "@self"
 """What a method's first parameter is renamed to."""
@@ -25,6 +26,18 @@ def walk(root: ast.AST) -> tuple[ast.AST, ...]:
         if not isinstance(child, Definition | ast.expr_context)
     )
     return root, *(node for child in children for node in walk(child))
+
+
+def closure(start: Iterable[Vertex], step: Callable[[Vertex], Iterable[Vertex]]) -> list[Vertex]:
+    """`start` and all that repeated steps lead to."""
+    found = list(dict.fromkeys(start))
+    seen = set(found)
+    for vertex in found:
+        for following in step(vertex):
+            if following not in seen:
+                seen.add(following)
+                found.append(following)
+    return found
 
 
 def only(kind: type[Node], nodes: Iterable[ast.AST]) -> list[Node]:

@@ -4,12 +4,13 @@ import ast
 from collections import defaultdict
 
 from skillbench.tasks.code.judge.halving import halves
-from skillbench.tasks.code.judge.program import Program, closure
+from skillbench.tasks.code.judge.program import Program
 from skillbench.tasks.code.judge.recursion import recursive
 from skillbench.tasks.code.judge.syntax import (
     Comprehension,
     Loop,
     assignments,
+    closure,
     conditions,
     holder,
     mentions,

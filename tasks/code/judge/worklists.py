@@ -98,7 +98,7 @@ def _levels(program: Program, loop: Loop | Function) -> set[str]:
         return set()
     nodes = program.reach(loop)
     inner = [n for n in nodes if isinstance(n, ast.For | ast.comprehension) and n is not loop]
-    visited = {_iterated(program, each.iter) for each in inner}
+    visited = {name for each in inner for name in _iterated(program, each.iter)}
     read = program.aliases(visited | {name for name, _ in takes(program, nodes)})
     filled = {name for name, _ in puts(program, nodes)} | {place(i.value) for i in stores(nodes)}
 
@@ -112,7 +112,8 @@ def _levels(program: Program, loop: Loop | Function) -> set[str]:
             or handed_over
         )
 
-    return {name for name, value in replaced if name in read and is_next_level(name, value)}
+    levels = {name for name, value in replaced if name in read and is_next_level(name, value)}
+    return {name for name, _ in replaced if name in read and program.origins(name) & levels}
 
 
 def _carried(program: Program, loop: Loop | Function) -> list[tuple[str, ast.expr]]:
@@ -123,13 +124,12 @@ def _carried(program: Program, loop: Loop | Function) -> list[tuple[str, ast.exp
         if any(isinstance(node, Loop | Comprehension) for node in set(around) & set(walk(loop))):
             return []
         return [flow for call in calls for flow in program.passed(call)]
-    inside = set(program.reach(loop))
-    outside = [node for node in program.nodes if node not in inside]
+    outside = program.outside(loop)
     earlier = {place(target) for target, _ in assignments(outside)}
     earlier |= {each.arg for each in only(ast.arg, outside)}
     return [
         (place(target), value)
-        for target, value in assignments(inside)
+        for target, value in assignments(program.reach(loop))
         if place(target).removesuffix("[]") in earlier
         and not (
             isinstance(value, ast.BinOp)
@@ -138,14 +138,16 @@ def _carried(program: Program, loop: Loop | Function) -> list[tuple[str, ast.exp
     ]
 
 
-def _iterated(program: Program, source: ast.expr) -> str:
-    """The container in `for x in c`, also as `enumerate(c)`, `c.items()` or `range(len(c))`."""
+def _iterated(program: Program, source: ast.expr) -> set[str]:
+    """The containers in `for x in c`, also as `zip(c, d)`, `c.items()` or `range(len(c))`."""
     match source:
-        case ast.Call(ast.Attribute(inner), []) | ast.Call(_, [inner]) if program.library(source):
+        case ast.Call(ast.Attribute(inner), []):
             return _iterated(program, inner)
+        case ast.Call(_, arguments) if program.library(source):
+            return {name for each in arguments for name in _iterated(program, each)}
         case ast.Subscript(inner, ast.Slice()):
-            return place(inner)
-    return place(source)
+            return {place(inner)}
+    return {place(source)}
 
 
 def _filters(comprehension: Comprehension, name: str) -> bool:
