@@ -96,7 +96,7 @@ def _arm(task: str, shots: int | None, steering: Json) -> tuple[str, Arm]:
     style = f"{shots}_shot" if shots else style
     if not steering:
         return style, Arm(prompt=style)
-    name = _STEERED_ARMS.get(steering["select"], steering["select"])
+    name = _STEERED_ARMS.get(steering["select"]) or steering["select"]
     arm = Arm(prompt=style, select=steering["select"], settings=steering["given"])
     return name if style == "base" else f"{name} with {style}", arm
 

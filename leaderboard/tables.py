@@ -2,11 +2,10 @@
 
 import csv
 import io
-import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, is_dataclass
-from typing import Any
+from dataclasses import dataclass
 
+from pydantic_core import to_json
 from tabulate import tabulate
 
 from skillbench.leaderboard import escaping
@@ -95,10 +94,8 @@ def _flattened(row: Row) -> Iterator[tuple[str, Cell]]:
 
 
 def _json(report: Report) -> str:
-    def fields(value: Any) -> Any:
-        return asdict(value) if is_dataclass(value) and not isinstance(value, type) else str(value)
-
-    return json.dumps(report, default=fields, indent=2) + "\n"
+    """The unbounded end of an interval is null."""
+    return to_json(report, indent=2, ensure_ascii=True, inf_nan_mode="null").decode() + "\n"
 
 
 FORMATS: dict[str, Callable[[Report], str]] = {

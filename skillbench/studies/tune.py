@@ -89,7 +89,7 @@ def tuned(run: Run, directions: "DirectionSet") -> "DirectionSet":
 
     def settings(point: Point) -> Settings:
         shared = run.info.arms[points[-1].arm].settings
-        return Settings(**shared | {"alpha": abs(point.alpha), "layers": point.layers})
+        return Settings.parse(**shared | {"alpha": abs(point.alpha), "layers": point.layers})
 
     kept = {name: directions[name].recommended for name in directions}
     tuning = {

@@ -1,5 +1,6 @@
 import csv
 import json
+import math
 
 import pytest
 
@@ -42,3 +43,9 @@ def test_a_sheet_has_numbers_as_numbers_and_no_formula():
 def test_json_keeps_everything():
     (row, _) = json.loads(REPORT.render("json"))["tables"][0]["rows"]
     assert (row["name"], row["acc"]["high"], row["acc"]["clusters"]) == (HOSTILE, 44.5, 30)
+
+
+def test_an_unbounded_interval_is_still_json():
+    unbounded = Estimate(1.5, -math.inf, math.inf, items=1, clusters=1)
+    (table,) = json.loads(Report("", [Table("", [{"slope": unbounded}])]).render("json"))["tables"]
+    assert table["rows"][0]["slope"]["high"] is None
