@@ -45,7 +45,10 @@ def _is_text_or_list(value: ast.expr) -> bool:
 
 
 def _has_two_pointers(program: Program, loop: Loop) -> bool:
-    """Both index a sequence, or one marks where the other was and they are subtracted."""
+    """Both index a sequence, or one marks where the other was and they are subtracted.
+
+    A `for` over the items is a position too, beside one that lasts from round to round.
+    """
     nodes = program.reach(loop)
     counted = {name for each in only(ast.For, nodes) for name in _index(program, each)}
     stepped = set(map(place, steps(nodes, ast.Add, ast.Sub)))
@@ -56,14 +59,18 @@ def _has_two_pointers(program: Program, loop: Loop) -> bool:
     }
     earlier = {place(target) for target, _ in assignments(program.outside(loop))}
     moved = stepped | {name for name, _ in marks if name in earlier}
-    positions = counted | (_indices(nodes) & moved)
+    positions = _indices(nodes) & (counted | moved)
     spans = [{name, source} for name, source in marks if name != source]
     for term in only(ast.BinOp, nodes):
         ends = {position(term.left), position(term.right)}
-        if isinstance(term.op, ast.Sub) and ends & positions and ends in spans:
+        if isinstance(term.op, ast.Sub) and ends & (positions | counted) and ends in spans:
             return True
-    walks_items = isinstance(loop, ast.For) and not _index(program, loop)
-    return bool(positions - counted) and len(positions) + walks_items > 1
+    own = positions - counted
+    walks_items = isinstance(loop, ast.For) and program.library(loop.iter) not in {
+        "range",
+        "xrange",
+    }
+    return bool(own) and (len(positions) > 1 or (walks_items and bool(own & earlier)))
 
 
 def _indices(nodes: list[ast.AST]) -> set[str]:
