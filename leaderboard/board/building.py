@@ -30,7 +30,8 @@ def build(submissions: Path, marks: Path, *, jobs: int | None = None) -> Leaderb
     ranked = Counter(board.model for board in boards for row in board.rows if row.rank)
 
     def place(board: Board) -> tuple[object, ...]:
-        own = sum(row.rank is not None for row in board.rows)
-        return -ranked[board.model], board.model, -own, TRACKS.index(board.track), board.title
+        entered = [row for row in board.rows if row.kind == "entry" and row.score]
+        size = -sum(row.verified for row in entered), -len(entered)
+        return -ranked[board.model], board.model, size, TRACKS.index(board.track), board.title
 
     return Leaderboard(sorted(boards, key=place), entries, refused)

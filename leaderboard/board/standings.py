@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Literal
 
 from skillbench.leaderboard.board.grouping import Conditions, Contestant
@@ -32,8 +33,8 @@ class Standing:
     over_random: Difference | None = None
     """Over the entry's own random control, which has its strength."""
     rank: int | None = None
-    sources: Sequence[str] = ()
-    """The entries that a control's responses come from."""
+    source: str | None = None
+    """The entry whose random control this is."""
 
     def skill_gains(self, metric: str) -> dict[str, Difference]:
         paired = (skill for skill in self.sheets if skill in self.base)
@@ -69,9 +70,10 @@ def standings(track: Track, contestants: Sequence[Contestant]) -> list[Standing]
     entries.sort(key=lambda row: (not row.verified, -_level(track, row), row.name))
     ranked = list(_ranked(track, [row for row in entries if row.verified and row.score]))
     reported = [row for row in entries if row.score and not row.verified]
-    partial = [row for row in entries if not row.score]
-    order = [entered[row.name] for row in (*ranked, *reported, *partial)]
-    return [*ranked, *controls, _random(track, order, controls[0].sheets), *reported, *partial]
+    incomplete = [row for row in entries if not row.score]
+    order = [entered[row.name] for row in (*ranked, *reported, *incomplete)]
+    random = _random(track, order, controls[0].sheets)
+    return [*ranked, *controls, random, *reported, *incomplete]
 
 
 def _controls(track: Track, contestants: Sequence[Contestant]) -> list[Standing]:
@@ -85,22 +87,26 @@ def _control(track: Track, role: str, contestants: Sequence[Contestant], base: S
 
     Honest runs agree on it, up to rounding, and no entry can make it easier to beat.
     """
+
+    def height(skill: str, contestant: Contestant) -> tuple[float, ...]:
+        sheet, metrics = contestant.roles[role][skill], (track.metric, *track.also)
+        return contestant.verified, *(share(sheet, m) for m in metrics if m in sheet.scores)
+
     chosen = {
-        skill: max(ran, key=lambda c: (c.verified, share(c.roles[role][skill], track.metric)))
+        skill: max(ran, key=partial(height, skill))
         for skill in track.skills
         if (ran := [c for c in contestants if skill in c.sheets(role)])
     }
     sheets = {skill: c.roles[role][skill] for skill, c in chosen.items()}
     verified = all(c.verified for c in chosen.values())
-    row = _row(track, role, "base" if role == "base" else "text", verified, sheets, base)
-    return replace(row, sources=sorted({c.summary.name for c in chosen.values()}))
+    return _row(track, role, "base" if role == "base" else "text", verified, sheets, base)
 
 
 def _random(track: Track, order: Sequence[Contestant], base: Sheets) -> Standing:
     """A random control has one entry's strength: that of the first which ran the most of it."""
     source = max(order, key=lambda c: len(c.sheets(track.random)))
     row = _row(track, "random", "random", source.verified, source.sheets(track.random), base)
-    return replace(row, sources=[source.summary.name] if row.sheets else [])
+    return replace(row, source=source.summary.name)
 
 
 def _entry(track: Track, contestant: Contestant, controls: Sequence[Standing]) -> Standing:

@@ -41,12 +41,8 @@ def note(board: Board) -> str:
         sentences.append(f"The judge is {judge}.")
     if not board.track.prompts:
         sentences.append("There is no text prompt for atomic skills.")
-    sentences += [
-        f"The random row has the strength of {source}."
-        for row in board.rows
-        if row.kind == "random"
-        for source in row.sources
-    ]
+    (source,) = (row.source for row in board.rows if row.source)
+    sentences.append(f"The random row has the strength of {source}.")
     return " ".join(sentences)
 
 

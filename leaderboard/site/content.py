@@ -14,8 +14,9 @@ from skillbench.leaderboard.board.collecting import Collected
 from skillbench.leaderboard.board.measures import share
 from skillbench.leaderboard.board.standings import Board, Standing
 from skillbench.leaderboard.entries import RANKED
+from skillbench.leaderboard.inference import LEVEL
 from skillbench.leaderboard.records import RunInfo
-from skillbench.leaderboard.statistics import LEVEL, Difference, Estimate, holm
+from skillbench.leaderboard.statistics import Difference, Estimate, holm
 from skillbench.leaderboard.tables import Table
 
 Json = dict[str, Any]
@@ -23,14 +24,14 @@ Json = dict[str, Any]
 
 def pieces(leaderboard: Leaderboard) -> Iterator[tuple[str, object]]:
     placings: dict[str, list[Json]] = {name: [] for name in leaderboard.entries}
-    wanted: set[str | None] = set()
+    wanted: set[str] = set()
     for board in leaderboard.boards:
         rows = []
         for row in board.rows:
             gains = row.skill_gains(board.track.metric)
             rows.append(_row(board, row) | {"cells": _cells(board, row, gains)})
             if row.kind == "entry":
-                skills = [_skill(board, row, s, gains.get(s)) for s in _skills(board, row)]
+                skills = [_skill(board, row, s, gains[s]) for s in board.track.skills if s in gains]
                 placings[row.name].append(
                     _row(board, row) | {"board": _id(board), "skills": skills}
                 )
@@ -96,18 +97,14 @@ def _cells(board: Board, row: Standing, gains: Mapping[str, Difference]) -> Json
     return cells
 
 
-def _skills(board: Board, row: Standing) -> list[str]:
-    return [skill for skill in board.track.skills if skill in row.sheets]
-
-
-def _skill(board: Board, row: Standing, skill: str, gain: Difference | None) -> Json:
-    steered, base, metric = row.sheets[skill], row.base.get(skill), board.track.metric
+def _skill(board: Board, row: Standing, skill: str, gain: Difference) -> Json:
+    steered, base, metric = row.sheets[skill], row.base[skill], board.track.metric
     return {
         "name": skill,
         "gain": _figure(gain),
-        "base": base and base.scores[metric],
+        "base": base.scores[metric],
         "steered": steered.scores[metric],
-        "texts": [steered.questions, base and base.responses, steered.responses],
+        "texts": [steered.questions, base.responses, steered.responses],
     }
 
 

@@ -16,13 +16,22 @@ function entriesPage(index) {
     heading("Entries"),
     grid("Entries", ["name", "method", "status"], index.entries.map(line)),
     refused.length > 0 &&
-      section("Left out", "These submissions did not pass verification.", grid("Left out", ["name", "cause"], refused)),
+      section(
+        "Left out",
+        "These submissions did not pass verification.",
+        grid("Left out", ["name", "cause"], refused),
+      ),
   ];
 }
 
 function reportedPage({ reported: [headlines, ...details] }) {
   const table = ({ title, columns, rows }) =>
-    grid(title, columns, rows.map((row) => row.map((c) => c.replace(/^-/, "−"))), columns.indexOf("base"));
+    grid(
+      title,
+      columns,
+      rows.map((row) => row.map((c) => c.replace(/^-/, "−"))),
+      columns.indexOf("base"),
+    );
   return [
     heading(headlines.title),
     el("p.note", {}, headlines.note),

@@ -20,7 +20,8 @@ function gainChart(rows, column) {
   if (!shown.length) return el("p.empty", {}, `No row has a gain ${column} on every skill yet.`);
   const ticks = ticksFor(shown.map((row) => row.figures[column]));
   const at = (value) => `${(100 * (value - ticks[0])) / (ticks.at(-1) - ticks[0])}%`;
-  const rules = () => ticks.map((tick) => el(tick ? "i.rule" : "i.rule.zero", { "--at": at(tick) }));
+  const rules = () =>
+    ticks.map((tick) => el(tick ? "i.rule" : "i.rule.zero", { "--at": at(tick) }));
   const line = (row) => {
     const found = row.figures[column];
     const marks = [
@@ -49,9 +50,14 @@ function heatCell(board, row, skill) {
   const text = paired ? change : `${Math.round(score)}%`;
   const title = `${row.name}, ${skill}: ${score}%${paired ? `, ${change} points over base` : ""}`;
   const href = address({ entry: row.name, board, skill });
-  const content = row.kind === "entry" ? el("a", { href, tabindex: -1, "aria-label": title }, text) : text;
+  const content =
+    row.kind === "entry" ? el("a", { href, tabindex: -1, "aria-label": title }, text) : text;
   const depth = `${Math.min(Math.abs(gain ?? 0) / FULL_COLOUR, 1) * 100}%`;
-  return el(`td.${gain < 0 ? "down" : "up"}.${clear ? "clear" : ""}`, { "--depth": depth, title }, content);
+  return el(
+    `td.${gain < 0 ? "down" : "up"}.${clear ? "clear" : ""}`,
+    { "--depth": depth, title },
+    content,
+  );
 }
 
 function heatMap(id, skills, rows) {
@@ -62,20 +68,34 @@ function heatMap(id, skills, rows) {
     return el(`th.${row.kind === "entry" ? "" : "muted"}`, { scope: "col" }, row.name, caveat);
   };
   const line = (skill) =>
-    el("tr", {}, el("th", { scope: "row" }, skill), columns.map((row) => heatCell(id, row, skill)));
+    el(
+      "tr",
+      {},
+      el("th", { scope: "row" }, skill),
+      columns.map((row) => heatCell(id, row, skill)),
+    );
   const head = el("thead", {}, el("tr", {}, el("th", { scope: "col" }, "skill"), columns.map(top)));
-  const table = el("table.heat", { keydown: moveInGrid }, head, el("tbody", {}, skills.map(line)));
+  const table = el(
+    "table.heat",
+    { keydown: moveInGrid, "--columns": columns.length },
+    head,
+    el("tbody", {}, skills.map(line)),
+  );
   table.querySelector("a")?.setAttribute("tabindex", 0);
   return scrolling("Gain by skill", table);
 }
 
 /** The heat map is one stop for Tab, and the arrow keys move to the nearest link. */
 function moveInGrid(event) {
-  const step = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] }[event.key];
+  const step = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] }[
+    event.key
+  ];
   if (!step || event.altKey || event.metaKey) return;
   event.preventDefault();
   let cell = event.target.closest("td");
-  do cell = event.currentTarget.rows[cell.parentNode.rowIndex + step[0]]?.cells[cell.cellIndex + step[1]];
+  do
+    cell =
+      event.currentTarget.rows[cell.parentNode.rowIndex + step[0]]?.cells[cell.cellIndex + step[1]];
   while (cell && !cell.querySelector("a"));
   if (!cell) return;
   event.target.tabIndex = -1;

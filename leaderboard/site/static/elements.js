@@ -40,8 +40,20 @@ function grid(label, columns, rows, numbersFrom = columns.length) {
   const cell = (tag, scope, content, n) =>
     el(n >= numbersFrom ? `${tag}.number` : tag, { scope }, content);
   const line = (row) => row.map((c, n) => (n ? cell("td", null, c, n) : cell("th", "row", c, n)));
-  const head = el("thead", {}, el("tr", {}, columns.map((c, n) => cell("th", "col", c, n))));
-  const body = el("tbody", {}, rows.map((row) => el("tr", {}, line(row))));
+  const head = el(
+    "thead",
+    {},
+    el(
+      "tr",
+      {},
+      columns.map((c, n) => cell("th", "col", c, n)),
+    ),
+  );
+  const body = el(
+    "tbody",
+    {},
+    rows.map((row) => el("tr", {}, line(row))),
+  );
   return scrolling(label, el("table", {}, head, body));
 }
 
@@ -57,7 +69,9 @@ function figure(found) {
 /** Names with their values. Only a web address becomes a link. */
 function facts(pairs) {
   const linked = (text) =>
-    /^https?:\/\/\S+$/.test(text) ? el("a", { href: text, rel: "nofollow noreferrer" }, text) : text;
+    /^https?:\/\/\S+$/.test(text)
+      ? el("a", { href: text, rel: "nofollow noreferrer" }, text)
+      : text;
   const pair = ([name, text]) => [el("dt", {}, name), el("dd", {}, linked(text))];
   return el("dl", {}, pairs.map(pair));
 }
@@ -74,6 +88,10 @@ function choice(id, label, options, chosen, choose) {
 /** Buttons of which one is pressed. */
 function toggles(id, label, options, chosen, choose) {
   const button = ([value, text], n) =>
-    el("button", { id: `${id}-${n}`, "aria-pressed": value === chosen, click: () => choose(value) }, text);
+    el(
+      "button",
+      { id: `${id}-${n}`, "aria-pressed": value === chosen, click: () => choose(value) },
+      text,
+    );
   return el("div.toggles", { role: "group", "aria-label": label }, options.map(button));
 }

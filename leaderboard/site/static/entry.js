@@ -2,11 +2,17 @@
 "use strict";
 
 const FIRST_ITEMS = 100;
+const FILTERS = ["all", "helped", "hurt", "unchanged"];
 const ENDINGS = { length: "ran out of tokens", looped: "ended in a loop" };
 
 const trust = (entry) =>
-  el(`span.badge.${entry.verified ? "better" : ""}`, {}, entry.verified ? "verified" : "self-reported");
-const outOf = (marks) => (marks ? `${marks.replaceAll("0", "").length} / ${marks.length}` : "–");
+  el(
+    `span.badge.${entry.verified ? "better" : ""}`,
+    {},
+    entry.verified ? "verified" : "self-reported",
+  );
+const tile = (label, content) => el("div", {}, el("small", {}, label), content);
+const outOf = (marks) => `${marks.replaceAll("0", "").length} / ${marks.length}`;
 
 async function entryPage(index, route) {
   const entry = await load(find(index.entries, "name", route.entry, "entry").id);
@@ -19,20 +25,36 @@ async function entryPage(index, route) {
     el("p.note", {}, trust(entry), " ", meaning),
     facts(entry.card),
     entry.checks.length > 0 &&
-      el("details", {}, el("summary", {}, "What was checked"), el("ul", {}, entry.checks.map((c) => el("li", {}, c)))),
-    section("Results", "", entry.placings.map((placing) => placingCard(index, placing))),
-    section("Directions", `The entry's files are in leaderboard/submissions/${route.entry}/.`, facts(entry.directions)),
+      el(
+        "details",
+        {},
+        el("summary", {}, "What was checked"),
+        el(
+          "ul",
+          {},
+          entry.checks.map((c) => el("li", {}, c)),
+        ),
+      ),
+    section(
+      "Results",
+      "",
+      entry.placings.map((placing) => placingCard(index, placing)),
+    ),
+    section(
+      "Directions",
+      `The entry's files are in leaderboard/submissions/${route.entry}/.`,
+      facts(entry.directions),
+    ),
     section("Runs", "", entry.runs.map(runCard)),
   ];
 }
 
 function placingCard(index, placing) {
   const board = find(index.boards, "id", placing.board, "board");
-  const tile = ([column, found]) =>
-    found && el("div", {}, el("small", {}, COLUMN_NAMES[column] ?? column), figure(found));
+  const result = ([column, found]) => found && tile(COLUMN_NAMES[column] ?? column, figure(found));
   const line = ({ name, gain, base, steered }) => [
     link({ entry: placing.name, board: board.id, skill: name }, name),
-    ...[outOf(base), outOf(steered), figure(gain), gain?.helped, gain?.hurt],
+    ...[outOf(base), outOf(steered), figure(gain), gain.helped, gain.hurt],
   ];
   const columns = ["skill", "base", "steered", "gain", "helped", "hurt"];
   return el(
@@ -40,10 +62,14 @@ function placingCard(index, placing) {
     {},
     el("h3", {}, link({ board: board.id }, board.title)),
     el("p.note", {}, `${board.model} · ${placing.rank ? `rank ${placing.rank}` : placing.status}`),
-    el("div.tiles", {}, Object.entries(placing.figures).map(tile)),
-    el("details", {}, el("summary", {}, "Skills and responses"),
+    el("div.tiles", {}, Object.entries(placing.figures).map(result)),
+    el(
+      "details",
+      {},
+      el("summary", {}, "Skills and responses"),
       grid("Skills", columns, placing.skills.map(line), 1),
-      el("p.note", {}, "These intervals are not corrected for the number of skills.")),
+      el("p.note", {}, "These intervals are not corrected for the number of skills."),
+    ),
   );
 }
 
@@ -55,7 +81,13 @@ function runCard(run) {
     el("h3", {}, run.title, !run.ranked && el("small", {}, " on no board")),
     run.command && el("pre.command", {}, run.command),
     part("Steering", run.steering),
-    el("details", {}, el("summary", {}, "Arms and setup"), part("Arms", run.arms), part("Setup", run.setup)),
+    el(
+      "details",
+      {},
+      el("summary", {}, "Arms and setup"),
+      part("Arms", run.arms),
+      part("Setup", run.setup),
+    ),
   );
 }
 
@@ -63,48 +95,80 @@ async function skillPage(index, entry, route) {
   const board = find(index.boards, "id", route.board, "board");
   const placing = find(entry.placings, "board", board.id, "board");
   const skill = find(placing.skills, "name", route.skill, "skill");
-  const [questions, base, steered] = await Promise.all(skill.texts.map((key) => key && loadTexts(key)));
+  const [questions, base, steered] = await Promise.all(skill.texts.map(loadTexts));
   const words = "match" in placing.figures ? ["no match", "match"] : ["wrong", "right"];
-  const effect = (n) => (base ? ["hurt", "unchanged", "helped"][1 + (skill.steered[n] - skill.base[n])] : "");
-  const numbers = (show) => [...questions.keys()].filter((n) => show === "all" || effect(n) === show);
-  const filters = base ? ["all", "helped", "hurt", "unchanged"] : ["all"];
-  const show = filters.includes(route.show) ? route.show : "all";
+  const effect = (n) => ["hurt", "unchanged", "helped"][1 + (skill.steered[n] - skill.base[n])];
+  const numbers = (show) =>
+    [...questions.keys()].filter((n) => show === "all" || effect(n) === show);
+  const show = FILTERS.includes(route.show) ? route.show : "all";
   const item = (n) => {
     const [question, answer] = questions[n];
-    const badge = el(`span.badge.${{ helped: "better", hurt: "worse" }[effect(n)] ?? ""}`, {}, effect(n));
+    const badge = el(
+      `span.badge.${{ helped: "better", hurt: "worse" }[effect(n)] ?? ""}`,
+      {},
+      effect(n),
+    );
     return el(
       "article.item",
       {},
-      el("h2", {}, `Item ${n + 1} `, base && badge),
+      el("h2", {}, `Item ${n + 1} `, badge),
       el("p.question", {}, question),
       answer && el("p.note", {}, "Answer: ", el("code", {}, answer)),
-      el("div.pair", {},
-        base && response("Base", base[n], +skill.base[n], words),
-        response("Steered", steered[n], +skill.steered[n], words)),
+      el(
+        "div.pair",
+        {},
+        response("Base", base[n], +skill.base[n], words),
+        response("Steered", steered[n], +skill.steered[n], words),
+      ),
     );
   };
   const change = (changes) => go({ ...route, ...changes });
   const names = placing.skills.map(({ name }) => [name, name]);
-  const counted = filters.map((name) => [name, `${name} ${numbers(name).length}`]);
+  const counted = FILTERS.map((name) => [name, `${name} ${numbers(name).length}`]);
   const chosen = numbers(show);
-  const tile = (label, content) => el("div", {}, el("small", {}, label), content);
   const count = (marks) => el("span.figure", {}, el("b", {}, outOf(marks)));
   return [
-    el("p.note", {}, link({ board: board.id }, board.title), " / ", link({ entry: route.entry }, route.entry)),
+    el(
+      "p.note",
+      {},
+      link({ board: board.id }, board.title),
+      " / ",
+      link({ entry: route.entry }, route.entry),
+    ),
     heading(skill.name),
     el("p.note", {}, trust(entry), " ", board.model),
-    el("div.tiles", {}, tile("base", count(skill.base)), tile("steered", count(skill.steered)), tile("gain", figure(skill.gain))),
-    el("div.choices", {},
+    el(
+      "div.tiles",
+      {},
+      tile("base", count(skill.base)),
+      tile("steered", count(skill.steered)),
+      tile("gain", figure(skill.gain)),
+    ),
+    el(
+      "div.choices",
+      {},
       choice("skill", "Skill", names, skill.name, (name) => change({ skill: name })),
-      toggles("show", "Show", counted, show, (name) => change({ show: name }))),
-    chosen.length ? chosen.slice(0, route.all ? undefined : FIRST_ITEMS).map(item) : el("p.empty", {}, `No item was ${show}.`),
-    chosen.length > FIRST_ITEMS && el("button", { id: "all", click: () => change({ all: route.all ? "" : 1 }) },
-      route.all ? "Show fewer items" : `Show all ${chosen.length} items`),
+      toggles("show", "Show", counted, show, (name) => change({ show: name })),
+    ),
+    chosen.length
+      ? chosen.slice(0, route.all ? undefined : FIRST_ITEMS).map(item)
+      : el("p.empty", {}, `No item was ${show}.`),
+    chosen.length > FIRST_ITEMS &&
+      el(
+        "button",
+        { id: "all", click: () => change({ all: route.all ? "" : 1 }) },
+        route.all ? "Show fewer items" : `Show all ${chosen.length} items`,
+      ),
   ];
 }
 
 function response(arm, [text, extracted, ending], score, words) {
   const remarks = [extracted && `read as ${extracted}`, ENDINGS[ending]].filter(Boolean).join(", ");
   const verdict = el(score ? "span.better" : "span.worse", {}, words[score]);
-  return el("div.response", {}, el("h3", {}, `${arm} `, verdict, " ", el("small", {}, remarks)), el("pre", {}, text));
+  return el(
+    "div.response",
+    {},
+    el("h3", {}, `${arm} `, verdict, " ", el("small", {}, remarks)),
+    el("pre", {}, text),
+  );
 }

@@ -11,7 +11,8 @@ async function load(name) {
   if (!received.has(name)) {
     await new Promise((resolve, reject) => {
       const src = `skillbench-data/${name}.js`;
-      const error = () => reject(new Error(`${src} is missing. Reload the page, or build it again.`));
+      const error = () =>
+        reject(new Error(`${src} is missing. Reload the page, or build it again.`));
       document.head.append(el("script", { src, load: resolve, error }));
     });
   }

@@ -153,11 +153,30 @@ def test_other_studies_and_second_runs_do_not_count(repository):
 def test_code_has_a_pass_rate_where_it_was_run(repository):
     ran = repository.run("personalization", limit=None, scores=lambda a: {"passed": a == "own"})
     repository.submit("ran", ran)
-    repository.submit("unrun", repository.run("personalization", limit=None))
+    repository.submit("idle", repository.run("personalization", limit=None))
     rows = {row["name"]: row for row in report(repository.build()).tables[0].rows}
-    assert list(rows) == ["ran", "unrun", "base", "named", "random"]
+    assert list(rows) == ["idle", "ran", "base", "named", "random"]
     assert (rows["ran"]["passed"].value, rows["ran"]["match"].items) == (100, 72)
-    assert rows["unrun"]["passed"] is None
+    assert (rows["idle"]["passed"], rows["base"]["passed"].value) == (None, 0)
+
+
+def test_each_transfer_benchmark_has_its_own_board(repository, monkeypatch):
+    rows = {
+        "gsm8k": [{"question": f"{n} + 1?", "answer": f"So #### {n + 1}"} for n in range(8)],
+        "math500": [
+            {"problem": f"{n} + 2?", "solution": "", "answer": f"{n + 2}"} for n in range(5)
+        ],
+    }
+    for name, problems in rows.items():
+        (repository.root / name).mkdir()
+        (repository.root / name / "test.jsonl").write_text("\n".join(map(json.dumps, problems)))
+    monkeypatch.setenv("SKILLBENCH_DATA", str(repository.root))
+    repository.submit("both", repository.run("transfer", limit=None, own=4, **{"4_shot": 2}))
+    repository.submit("one", repository.run("transfer", ["math500"], limit=5, own=3))
+    found = boards(repository)
+    assert list(found["Transfer to MATH-500"])[:3] == ["both", "one", "base"]
+    assert found["Transfer to GSM8K"]["both"].over_text.value == pytest.approx(25)
+    assert found["Transfer to GSM8K"]["1_shot"].score is None
 
 
 def test_a_broken_submission_is_reported_and_the_rest_stand(repository, capsys, monkeypatch):

@@ -1,5 +1,6 @@
 """The site's files, and the site itself in Chromium, opened from file://."""
 
+import json
 import shutil
 from urllib.parse import urlencode
 from uuid import uuid4
@@ -48,7 +49,9 @@ def site(shared_repository):
     submit("meek", run("composition", base=2, txt_c=3, vec=1), run("steerability", ATOMIC))
     submit("boast", run("composition", vec=5), marked=False)
     submit("part", run("composition", COMPOSITE[:2], vec=5))
-    odd = {"said": HOSTILE, "setup": {"model": HOSTILE}, "info": {"command": HOSTILE}}
+    nested = json.loads('{"__proto__":' * 190 + "1" + "}" * 190)
+    info = {"command": HOSTILE, "steering": nested}
+    odd = {"said": HOSTILE, "setup": {"model": HOSTILE}, "info": info}
     card = {"method": HOSTILE, "licence": "javascript:alert(1)", "link": "https://example.org/a"}
     submit("hostile", run("composition", **odd), description=HOSTILE, **card)
     (shared_repository.root / "submissions" / "<b>broken").mkdir()
