@@ -1,0 +1,228 @@
+"""`skillbench submit` and `verify --rerun`, on a tiny model."""
+
+import json
+import shutil
+import sqlite3
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+import torch
+
+from skillbench import DirectionSet, Engine
+from skillbench.cli import main
+from skillbench.engine import Response
+from skillbench.exchange import sources
+from skillbench.leaderboard import entries
+from skillbench.leaderboard.runs import Run
+from skillbench.tasks import math
+from skillbench.tasks.code.items import BUDGETS
+from skillbench.tasks.code.pairs import DIRECTIONS
+from skillbench.tasks.files import cache_folder
+from skillbench.tasks.protocols import LITE, PROTOCOLS
+
+CARD = "--author Ada --licence MIT --method random --trained-on nothing"
+SMALL = "--skills compare_values --limit 6 --alpha 40"
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch, capsys):
+    """Runs a command in an empty folder, and returns what it printed."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("SKILLBENCH_CACHE", str(tmp_path / "cache"))
+
+    def command(line, status=0):
+        found, printed = main(line.split()), capsys.readouterr()
+        assert found == status, printed
+        return printed.err if status == 2 else printed.out
+
+    return command
+
+
+@pytest.fixture
+def short(monkeypatch):
+    monkeypatch.setitem(PROTOCOLS, "lite", replace(LITE, max_new_tokens=4))
+    monkeypatch.setitem(BUDGETS, "lite", 4)
+
+
+@pytest.fixture
+def submit(cli, short, model_folder, direction_file):
+    def command(name, more=SMALL):
+        given = f"--model {model_folder} --directions {direction_file}"
+        return Path(cli(f"submit --name {name} {CARD} {given} {more}").strip())
+
+    return command
+
+
+@pytest.fixture
+def review(cli, model_folder):
+    return lambda folder, status=0, more="": cli(
+        f"verify {folder} --rerun 50 --fresh 2 --model {model_folder} {more}", status
+    )
+
+
+@pytest.fixture
+def generated(monkeypatch):
+    """Every request that reaches the model."""
+    requests, stream = [], Engine.stream_responses
+    monkeypatch.setattr(
+        Engine, "stream_responses", lambda self, rs: requests.extend(rs) or stream(self, rs)
+    )
+    return requests
+
+
+@pytest.fixture
+def code_file(tmp_path, directions):
+    DirectionSet(dict.fromkeys(DIRECTIONS, directions["a"].vectors)).save(tmp_path / "code")
+    return tmp_path / "code"
+
+
+def forge(folder, record=lambda r: {}, **info):
+    entry = entries.load_entry(folder)
+    records = [r.model_copy(update=record(r)) for r in entry.runs[0].records]
+    run, forged = Run(entry.runs[0].info.model_copy(update=info), records), folder.with_name("fake")
+    entries.pack([run], folder / "directions.safetensors", entry.card, forged)
+    return forged
+
+
+def test_one_command_leads_from_a_file_to_an_entry_that_is_marked(
+    cli, submit, review, code_file, directions, transfer_data, tmp_path
+):
+    DirectionSet({**directions, **DirectionSet.load(code_file)}).save("both")
+    skills = "--skills reverse_list,gsm8k,dfs_vs_bfs"
+    folder = submit("mine", f"{skills} --limit 2 --alpha 40 --directions {tmp_path}/both")
+    assert folder == Path("leaderboard/submissions/mine")
+    entry = entries.verify(folder)
+    assert {run.info.study: tuple(run.info.arms) for run in entry.runs} == {
+        study: rules.needed for study, rules in entries.RANKED.items()
+    }
+    assert {run.info.setup.dtype for run in entry.runs} == {"float32"}
+    assert not any(str(tmp_path.parent).encode() in f.read_bytes() for f in folder.rglob("*.*"))
+    assert "Paired gains" in cli(f"report {folder}/composition")
+
+    assert "self-reported" in cli(f"verify {folder}")
+    found = review(folder)
+    assert "composition: 0 of 10 regenerated responses differ" in found
+    assert "passed differs from the sandboxed tests on 0 of 8" in found
+    assert "transfer: its items are fixed" in found
+    assert entries.is_marked(entry)
+
+
+def test_a_run_goes_in_as_it_is_and_keeps_its_draws(
+    cli, short, model_folder, direction_file, generated
+):
+    cli(f"run steerability --model {model_folder} --directions {direction_file} {SMALL} -o run")
+    generated.clear()
+    shutil.rmtree(cache_folder())
+    cli(f"submit run --name mine {CARD}")
+    assert generated == []
+    assert entries.verify("leaderboard/submissions/mine").runs[0].records == Run.load("run").records
+    assert "there already" in cli(f"submit run --name mine {CARD}", 2)
+    assert "cannot name a folder" in cli(f"submit run --name ../out {CARD}", 2)
+    assert "its own --alpha" in cli(f"submit run --name new --alpha 1 {CARD}", 2)
+    assert "test split" in cli(f"submit run --name new {CARD} --trained-on test", 2)
+
+
+def test_an_lm_eval_run_gets_the_arms_that_it_lacks(
+    cli, short, review, generated, model_folder, direction_file, code_file
+):
+    """Its runs are a study's, an arm at a time, as tests/harness_plugins shows."""
+    given = f"--model {model_folder} --directions {direction_file}"
+    cli(f"run composition {given} --skills reverse_list --limit 1 --arms vec -o both")
+    shutil.rmtree(cache_folder())
+    both = Run.load("both")
+    for name, arm in both.info.arms.items():
+        source = both.info.directions if arm.select else None
+        alone = {"study": "lm_eval", "arms": {name: arm}, "size": 1, "directions": source}
+        record = both.by_arm[name][0].model_copy(update={} if source else {"response": "Lent."})
+        Run(both.info.model_copy(update=alone), [record]).save(Path(name))
+    generated.clear()
+    line = f"submit --name mine {CARD} base vec"
+    assert "completes no steered one" in cli(f"submit --name mine {CARD} {given} base", 2)
+    assert "give --directions" in cli(line, 2)
+    assert "another direction file" in cli(f"{line} --directions {code_file}", 2)
+    folder = cli(f"{line} --directions {direction_file}").strip()
+    assert len(generated) == 3  # txt_c, txt_cot and random
+    assert entries.verify(folder).runs[0].by_arm["base"][0].response == "Lent."
+    assert "composition: 1 of 5 regenerated" in review(folder, 1, "--fresh 1")
+
+
+def test_an_entry_takes_its_boards_dtype_and_a_marked_entrys_base(submit, review, generated):
+    def bases_generated(name):
+        shutil.rmtree(cache_folder())
+        generated.clear()
+        assert entries.load_entry(submit(name)).runs[0].info.setup.dtype == "bfloat16"
+        return sum(request.steering is None for request in generated)
+
+    first = submit("first", f"{SMALL} --dtype bfloat16")
+    assert bases_generated("second") == 6
+    review(first)
+    assert bases_generated("third") == 0
+
+
+def test_a_forged_response_is_caught_even_if_the_cache_agrees_with_it(cli, submit, review):
+    honest = submit("mine")
+    forged = forge(
+        honest, lambda r: {"response": f"\\boxed{{{r.answer}}}"} if r.arm == "own" else {}
+    )
+    assert "own is +100.0" in cli(f"verify {forged}")
+    with sqlite3.connect(cache_folder() / "responses.sqlite") as store:
+        store.execute("UPDATE skillbench_1 SET value = ?", [json.dumps(["Poison.", [1], "stop"])])
+    assert "FAILED: steerability: 6 of 18 regenerated" in review(f"{forged} {honest}", 1)
+    assert [entries.is_marked(entries.load_entry(f)) for f in (forged, honest)] == [False, True]
+
+
+def test_a_gain_that_holds_only_on_the_public_items_is_caught(submit, review, monkeypatch):
+    public = math.items("add_multiple_numbers", limit=20)
+
+    def by_heart(engine, requests):
+        for index, request in enumerate(requests):
+            prompt = engine.tokenizer.decode(request.prompt)
+            known = [item.answer for item in public if request.steering and item.question in prompt]
+            yield index, Response(f"\\boxed{{{known[0]}}}" if known else "Pass.", (1,), "stop")
+
+    monkeypatch.setattr(Engine, "stream_responses", by_heart)
+    found = review(submit("mine", "--skills add_multiple_numbers --limit 20"), 1, "--fresh 20")
+    assert "ok: steerability: 0 of 50 regenerated" in found
+    assert "FAILED: steerability: the gain is" in found
+    assert not entries.MARKS.exists()
+
+
+def test_a_false_pass_is_caught(submit, review, code_file):
+    folder = submit("mine", f"--directions {code_file} --skills dfs_vs_bfs --limit 1")
+    forged = forge(folder, lambda r: {"scores": r.scores | {"passed": int(r.arm == "own")}})
+    assert "FAILED: personalization: passed differs" in review(forged, 1)
+
+
+def test_false_settings_are_caught(submit, review):
+    assert "steering.own" in review(forge(submit("mine"), steering={"own": {"alpha": 1}}), 1)
+
+
+def test_a_file_on_the_hub_is_checked_against_its_hash(
+    submit, review, monkeypatch, direction_file, code_file
+):
+    monkeypatch.setattr(sources, "_download", lambda address: Path(direction_file))
+    folder = submit("mine", f"{SMALL} --directions hf://owner/repo/file")
+    assert not (folder / "directions.safetensors").exists()
+    review(folder)
+    monkeypatch.setattr(sources, "_download", lambda address: code_file)
+    assert "is not the file that the card names" in review(folder, 1)
+
+
+def test_a_rerun_loads_no_unnamed_model_no_pickle_and_no_remote_code(
+    cli, submit, review, tiny, model_folder, monkeypatch
+):
+    folder = submit("mine")
+    assert "give it as --model" in review(folder, 1, "--model another")
+
+    pickled = shutil.copytree(model_folder, Path("pickled", Path(model_folder).name).absolute())
+    (pickled / "model.safetensors").unlink()
+    torch.save(tiny("qwen3").state_dict(), pickled / "pytorch_model.bin")
+    assert "cannot load the model" in review(folder, 1, f"--model {pickled}")
+
+    coded = shutil.copytree(model_folder, Path("coded", Path(model_folder).name).absolute())
+    (coded / "config.json").write_text('{"model_type": "x", "auto_map": {"AutoConfig": "x.X"}}')
+    (coded / "x.py").write_text("open('ran', 'w').close()")
+    monkeypatch.setattr("builtins.input", lambda prompt: "y")
+    assert "custom code" in review(folder, 1, f"--model {coded}")
+    assert not Path("ran").exists()
