@@ -13,6 +13,8 @@ from skillbench.tasks.code.judge.syntax import (
     steps,
 )
 
+_RANGES = ("range", "xrange")
+
 
 def two_pointers(program: Program) -> bool:
     """One loop keeps two positions, and moves at least one of them itself."""
@@ -45,7 +47,7 @@ def _is_text_or_list(value: ast.expr) -> bool:
 
 
 def _has_two_pointers(program: Program, loop: Loop) -> bool:
-    """Both index a sequence, or one marks where the other was and they are subtracted.
+    """Both index a sequence, or they leapfrog, or one marks the other and they are subtracted.
 
     A `for` over the items is a position too, beside one that lasts from round to round.
     """
@@ -54,22 +56,20 @@ def _has_two_pointers(program: Program, loop: Loop) -> bool:
     stepped = set(map(place, steps(nodes, ast.Add, ast.Sub)))
     named = [(t.id, value) for t, value in assignments(nodes) if isinstance(t, ast.Name)]
     stepped |= {name for name, value in named if stepped & mentions(*program.callees(value))}
-    marks = {
-        (name, position(value)) for name, value in named if position(value) in counted | stepped
-    }
+    copies = {(name, position(value)) for name, value in named}
+    marks = {(name, source) for name, source in copies if source in counted | stepped}
     earlier = {place(target) for target, _ in assignments(program.outside(loop))}
     moved = stepped | {name for name, _ in marks if name in earlier}
     positions = _indices(nodes) & (counted | moved)
+    if any((source, name) in copies and source in positions - {name} for name, source in marks):
+        return True
     spans = [{name, source} for name, source in marks if name != source]
     for term in only(ast.BinOp, nodes):
         ends = {position(term.left), position(term.right)}
         if isinstance(term.op, ast.Sub) and ends & (positions | counted) and ends in spans:
             return True
     own = positions - counted
-    walks_items = isinstance(loop, ast.For) and program.library(loop.iter) not in {
-        "range",
-        "xrange",
-    }
+    walks_items = isinstance(loop, ast.For) and program.library(loop.iter) not in _RANGES
     return bool(own) and (len(positions) > 1 or (walks_items and bool(own & earlier)))
 
 
@@ -86,6 +86,8 @@ def _indices(nodes: list[ast.AST]) -> set[str]:
 
 def _index(program: Program, loop: ast.For) -> set[str]:
     match program.library(loop.iter), loop.target:
-        case ("range" | "xrange", index) | ("enumerate", ast.Tuple([index, _])):
+        case "enumerate", ast.Tuple([index, _]):
+            return {place(index)}
+        case function, index if function in _RANGES:
             return {place(index)}
     return set()
