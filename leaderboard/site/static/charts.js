@@ -6,6 +6,8 @@ const FULL_COLOUR = 40;
 
 const rowName = (row) => (row.kind === "entry" ? link({ entry: row.name }, row.name) : row.name);
 
+const breakable = (name) => name.split(/(?<=_)/).map((word) => [word, el("wbr")]);
+
 /** Round steps that span zero and every interval. */
 function ticksFor(figures) {
   const low = Math.min(0, ...figures.map((found) => found.low));
@@ -71,7 +73,7 @@ function heatMap(id, skills, rows) {
     el(
       "tr",
       {},
-      el("th", { scope: "row" }, skill),
+      el("th", { scope: "row" }, breakable(skill)),
       columns.map((row) => heatCell(id, row, skill)),
     );
   const head = el("thead", {}, el("tr", {}, el("th", { scope: "col" }, "skill"), columns.map(top)));
