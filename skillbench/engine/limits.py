@@ -1,6 +1,6 @@
 """How much the engine takes on at once."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -23,17 +23,19 @@ class Limits:
     """Tokens whose keys and values are held."""
     gather: int
     """Keys read by one attention call."""
+    idle: int = 0
+    """Tokens that a pass takes in about the time of one. Guesses fill a smaller batch up to it."""
 
     @classmethod
     def for_model(cls, model: Any, rows: int | None = None) -> "Limits":
         cache = int(_SHARE_OF_FREE_MEMORY * free_memory(model.device) / _bytes_per_token(model))
         if model.device.type == "cpu":
             # A CPU multiplies no faster with more rows, and small gathers stay in its cache.
-            return cls(rows=rows or 128, step=512, cache=cache, gather=2048)
-        return cls(rows=rows or 1024, step=8192, cache=cache, gather=131072)
+            return cls(rows=rows or 128, step=512, cache=cache, gather=2048, idle=16)
+        return cls(rows=rows or 1024, step=8192, cache=cache, gather=131072, idle=64)
 
     def halved(self) -> "Limits":
-        return Limits(*(max(1, n // 2) for n in (self.rows, self.step, self.cache, self.gather)))
+        return Limits(*(max(1, n // 2) for n in astuple(self)))
 
 
 def free_memory(device: torch.device) -> int:

@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 import torch
 from torch import Tensor
 
+from skillbench.engine.drafts import draft
 from skillbench.engine.loops import LoopDetector
 from skillbench.engine.requests import Continuation, Ending, Likelihood, Request, Response
 from skillbench.engine.sampling import Sampler
@@ -40,9 +41,12 @@ class Row(ABC, Generic[R]):
         """Hand the result over, so that a long run does not hold every one of them."""
         return self._result.pop()
 
+    def guess(self, count: int) -> None:
+        """Add up to `count` tokens on trial, which the next `read` confirms or takes back."""
+
     @abstractmethod
     def read(self, outputs: Tensor, likeliest: list[int]) -> None:
-        """Take the outputs from `read_from` on, and either grow by a token or `finish`."""
+        """Take the outputs from `read_from` on, and either grow or `finish`."""
 
 
 class Generation(Row[Response]):
@@ -58,12 +62,20 @@ class Generation(Row[Response]):
         # A token is at least a byte, so this many of them cover any string that is watched for.
         self._window = 4 + max(len(s.encode()) for s in (*request.until, request.think_end or ""))
 
+    def guess(self, count: int) -> None:
+        self.tokens += draft(self.tokens, min(count, self.longest - len(self.tokens) - 1))
+
     def read(self, outputs: Tensor, likeliest: list[int]) -> None:
-        token = self._sampler(self.tokens, outputs[0]) if self._sampler else likeliest[0]
-        self.tokens.append(token)
-        self.read_from += 1
-        if ending := self._ending(token):
-            self.finish(Response(self._text(), tuple(self._generated), ending))
+        guesses = self.tokens[self.read_from + 1 :]
+        del self.tokens[self.read_from + 1 :]
+        for at, guess in enumerate([*guesses, None]):
+            token = self._sampler(self.tokens, outputs[at]) if self._sampler else likeliest[at]
+            self.tokens.append(token)
+            self.read_from += 1
+            if ending := self._ending(token):
+                self.finish(Response(self._text(), tuple(self._generated), ending))
+            if ending or token != guess:
+                break
 
     @property
     def _generated(self) -> list[int]:

@@ -18,6 +18,7 @@ from skillbench.engine.rows import Row
 Slots = NDArray[np.int64]
 
 _HEADROOM = 16  # free slots for each running row, below which no other is admitted
+_MOST_GUESSES = 7
 
 
 @dataclass
@@ -44,17 +45,23 @@ class Scheduler:
         self._touched = 0
 
     def next_batch(self) -> list[Seat]:
-        """Drop finished rows, give the others a slot for their new token, and fill the batch up."""
+        """Drop finished rows, give the others slots for their new tokens, and fill the batch up."""
         for seat in self._seats:
-            if seat.row.done:
-                self._release(seat.slots)
+            kept = 0 if seat.row.done else len(seat.row.tokens) - 1  # not the wrong guesses
+            self._release(seat.slots[kept:])
+            seat.slots = seat.slots[:kept]
         self._seats = [seat for seat in self._seats if not seat.row.done]
         while self._available < len(self._seats):
             youngest = self._seats.pop()
             self._release(youngest.slots)
             self._waiting.appendleft(youngest.row)
-        for seat, slot in zip(self._seats, self._claim(len(self._seats)), strict=True):
-            seat.start, seat.slots = len(seat.slots), np.append(seat.slots, slot)
+        room = 0 if self._waiting else min(self._limits.idle, self._available)
+        guesses = min(_MOST_GUESSES, room // max(1, len(self._seats)) - 1)
+        for seat in self._seats:
+            if guesses > 0:
+                seat.row.guess(guesses)
+            new = self._claim(len(seat.row.tokens) - len(seat.slots))
+            seat.start, seat.slots = len(seat.slots), np.append(seat.slots, new)
         self._admit()
         return self._seats
 

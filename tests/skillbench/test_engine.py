@@ -55,11 +55,14 @@ def passes(model):
 
 
 def script(model, tokenizer, text):
-    """Make a model write `text`, whatever its prompt."""
-    upcoming = iter(tokenizer.encode(text))
-    model.lm_head.register_forward_hook(
-        lambda _module, _args, logits: logits.index_fill(-1, torch.tensor(next(upcoming)), 1e4)
-    )
+    """Make a model write `text` after a prompt of one token."""
+    written = torch.tensor(tokenizer.encode(text))
+
+    def overrule(_model, _args, inputs, output):
+        upcoming = written[inputs["position_ids"][:, inputs["logits_to_keep"]]]
+        output.logits.scatter_(-1, upcoming[..., None], 1e4)
+
+    model.register_forward_hook(overrule, with_kwargs=True)
 
 
 def test_tokens_equal_those_of_generate(any_model, tokenizer, directions, reference):
@@ -293,6 +296,15 @@ def test_endings(model, tokenizer, written, options, text, ending):
     script(model, tokenizer, written)
     (response,) = engine(model, tokenizer).generate([Request((5,), **options)])
     assert (response.text, response.ending) == (text, ending)
+
+
+def test_repeated_text_is_guessed_and_verified_in_fewer_passes(model, tokenizer):
+    written = "".join(f"Step {n}: add the next digit. " for n in range(10))
+    script(model, tokenizer, written)
+    shapes = passes(model)
+    (response,) = engine(model, tokenizer).generate([Request((5,), None, len(written))])
+    assert response.text == written
+    assert len(shapes) < len(written) / 2
 
 
 @pytest.mark.parametrize(("period", "length"), [(1, 64), (21, 64), (22, 66), (100, 300)])
