@@ -3,6 +3,8 @@
 lm-eval 0.4.13 reads no entry points, so this waits for the modules below to be imported and then
 has `skillbench.harness_plugins.registration` extend them. Every Python process in the environment
 runs this file: it imports nothing but `sys`, and nothing that goes wrong in it may escape.
+
+PYTEST_DONT_REWRITE: it is imported before pytest starts, which would warn of that.
 """
 
 import sys

@@ -11,6 +11,8 @@ from skillbench.tasks.errors import InputError
 from skillbench.tasks.suites import Doc, find_suite
 
 FORMAT_VERSION = 1
+DRAWS = 5
+"""In a random arm, a skill's items take this many directions in turn."""
 
 
 class Stored(BaseModel):

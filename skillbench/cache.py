@@ -3,6 +3,7 @@
 import hashlib
 import json
 import sqlite3
+import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import astuple
@@ -26,7 +27,10 @@ class Cache:
         with self._storing():
             if path:
                 path.parent.mkdir(parents=True, exist_ok=True)
-            self._store = sqlite3.connect(path or ":memory:", timeout=60, isolation_level=None)
+            self._store = sqlite3.connect(
+                path or ":memory:", timeout=60, isolation_level=None, check_same_thread=False
+            )
+            weakref.finalize(self, self._store.close)
             self._store.execute("CREATE TABLE IF NOT EXISTS skillbench_1 (key PRIMARY KEY, value)")
 
     def __contains__(self, request: Request | Continuation) -> bool:

@@ -4,13 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
-from skillbench.leaderboard.records import Items, items_sha256
+from skillbench.leaderboard.records import DRAWS, Items, items_sha256
 from skillbench.leaderboard.runs import Run
 from skillbench.tasks.errors import InputError
 from skillbench.tasks.suites import Doc, Suite, find_suite
-
-DRAWS = 5
-"""A skill's items take this many random directions in turn."""
 
 
 @dataclass(frozen=True, eq=False)

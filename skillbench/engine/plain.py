@@ -24,16 +24,16 @@ def run(model: Any, rows: Sequence[Row[Any]], limits: Limits) -> Iterator[Row[An
     pads = not (getattr(model, "_is_stateful", False) or rescales_positions(model))
     waiting = deque(sorted(rows, key=lambda row: -len(row.tokens)))
     while waiting:
-        batch = _take(waiting, limits, pads)
+        batch = take(waiting, limits, pads)
         if isinstance(batch[0], Generation):
-            _generate(model, batch, table, regroup=pads)
+            generate(model, batch, table, regroup=pads)
         else:
             _read(model, batch, table)
         yield from (row for row in batch if row.done)
         waiting.extend(row for row in batch if not row.done)
 
 
-def _take(waiting: deque[Row[Any]], limits: Limits, pads: bool) -> list[Row[Any]]:
+def take(waiting: deque[Row[Any]], limits: Limits, pads: bool) -> list[Row[Any]]:
     batch = [waiting.popleft()]
     while waiting and len(batch) < limits.rows:
         wider = [*batch, waiting[0]]
@@ -69,7 +69,7 @@ def _read(model: Any, rows: Sequence[Row[Any]], table: SteeringTable) -> None:
 
 
 @torch.inference_mode()
-def _generate(model: Any, rows: Sequence[Row[Any]], table: SteeringTable, regroup: bool) -> None:
+def generate(model: Any, rows: Sequence[Row[Any]], table: SteeringTable, regroup: bool) -> None:
     """`generate` runs the model and its cache, while the rows choose their tokens and their ends.
 
     With `regroup`, it returns once three rows in four have finished. The rest join a later batch.

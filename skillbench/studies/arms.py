@@ -14,8 +14,6 @@ from skillbench.steering import Steering
 from skillbench.tasks.errors import InputError
 from skillbench.tasks.suites import SUITES, Doc, suite_of
 
-DRAWS = 5
-
 
 class ArmSteering:
     def __init__(self, arm: Arm, directions: DirectionSet) -> None:

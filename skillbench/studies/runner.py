@@ -14,7 +14,7 @@ import torch
 from skillbench.cache import Cache
 from skillbench.directions import DirectionSet
 from skillbench.engine import Continuation, Request
-from skillbench.leaderboard.records import Record, RunInfo, Setup, Source, items_sha256
+from skillbench.leaderboard.records import DRAWS, Record, RunInfo, Setup, Source, items_sha256
 from skillbench.leaderboard.runs import DIRECTIONS, LIKELIHOOD, Run, resuming
 from skillbench.models import commit_of
 from skillbench.prompting import (
@@ -25,7 +25,7 @@ from skillbench.prompting import (
     with_open_thinking,
 )
 from skillbench.steering import Steering
-from skillbench.studies.arms import DRAWS, ArmSteering
+from skillbench.studies.arms import ArmSteering
 from skillbench.studies.plan import Plan
 from skillbench.tasks.errors import InputError
 from skillbench.tasks.suites import Doc, find_suite

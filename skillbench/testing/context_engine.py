@@ -42,8 +42,8 @@ class ContextEngine(Engine):
         with self._context as entered:
             model = entered if isinstance(entered, nn.Module) else self.model
             while waiting:
-                batch = plain._take(waiting, limits, pads=False)
-                plain._generate(model, batch, unsteered, regroup=False)
+                batch = plain.take(waiting, limits, pads=False)
+                plain.generate(model, batch, unsteered, regroup=False)
         yield from rows  # only now, so that no error of the caller's can leave the context open
 
 

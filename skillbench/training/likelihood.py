@@ -32,14 +32,14 @@ from skillbench.training.replay import Replay, frozen
 
 @dataclass(frozen=True)
 class Recipe:
-    steps: int = 32
-    batch_size: int = 16
+    steps: int = 24
+    batch_size: int = 12
     learning_rate: float = 0.3
     """How far the first step moves a vector, as a share of its final length."""
-    alpha: float = 0.05
+    alpha: float = 0.04
     """Each vector's final length, as a share of its block's residual norm."""
     layers: str | int = "50%"
-    limit: int = 128
+    limit: int = 96
     """Examples for each direction."""
 
     def __post_init__(self) -> None:
