@@ -16,6 +16,7 @@ def test_the_gallery_is_current(capsys):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for name, anchor in re.findall(r"\]\(([\w/.-]*)#?([\w-]*)\)", page.read_text(encoding="utf-8")):
-        target = (page.parent / name if name else page).read_text(encoding="utf-8")
+        target = (page.parent / name if name else page).read_text("utf-8", errors="replace")
         headings = re.findall(r"^#+ (.*)", target, re.MULTILINE)
-        assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]
+        slugs = [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
+        assert not anchor or anchor in slugs

@@ -1,3 +1,5 @@
+import hashlib
+
 import pytest
 import torch
 from lm_eval import simple_evaluate
@@ -139,7 +141,8 @@ def test_the_chat_template_is_applied_once(steered, evaluate, flag, task, argume
     expected = f"<|turn|>user\n{text}<|end|><|turn|>assistant\n{ending}"
     assert [lm.tokenizer.decode(request.prompt) for request in seen] == [expected]
     assert list(config["skillset_thinking"].values()) == [not ending]
-    assert len(config["skillset_chat_template_sha"]) == 64
+    template = hashlib.sha256(lm.tokenizer.chat_template.encode()).hexdigest()
+    assert config["skillset_prompt_format"] == f"chat {template[:16]}"
 
 
 def test_a_system_instruction_keeps_its_role(steered, evaluate):
@@ -159,13 +162,12 @@ def test_the_results_record_the_steering(steered, evaluate, directions):
     config = evaluate(steered(scale="residual", layers=-1))["config"]
     assert config["steering"] == {
         "directions_sha256": directions.sha256,
-        **{
-            "select": "own",
-            "alpha": 0.02,
-            "scale": "residual",
-            "layers": -1,
-            "positions": "response",
-        },
+        "select": "own",
+        "given": {"scale": "residual", "layers": -1},
+        "alpha": 0.02,
+        "scale": "residual",
+        "layers": -1,
+        "positions": "response",
     }
     assert sum(config["endings"].values()) == 2
 
