@@ -33,6 +33,11 @@ _OPENING_VERDICT = re.compile(
     r"(?=$| ?[^\w ]| (?:it|there|the|carry|borrow)\b)"
 )
 _CLOSING_VERDICT = re.compile(rf"(?:\bis|:|=|→) ?({_VERDICT})$")
+_CARRY_OR_BORROW = re.compile(
+    r"\b(?:(?:produces?|needs?|requires?|there is|there's|has) (?:a|no) (?:carry|borrow)"
+    r"|(?:a|no) (?:carry|borrow) is (?:not )?(?:needed|required|produced))\b"
+)
+_SUPPOSING = re.compile(r"\b(?:if|whether|when|unless|may|might|could|would)\b")
 _JUST_NEGATED = re.compile(rf"(?:{NEGATION.pattern})(?: [a-z]+){{0,3}} ?=?[^a-z=]*$")
 _FORMULA = re.compile(r"\$\$?([^$]+)\$|\\\((.+?)\\\)|\\\[(.+?)\\\]")
 _WORD = re.compile(r"(?<![\\a-zA-Z{])[a-zA-Z]{3,}")
@@ -88,12 +93,15 @@ pick_relation = _last(
 
 
 def pick_boolean(statements: list[str]) -> str | None:
-    """A statement that opens with a verdict or, if none does, one that ends in "is true"."""
+    """An opening verdict, else a closing "is true", else a claim such as "it needs a borrow"."""
     texts = [plain(statement) for statement in statements]
     for pattern in (_OPENING_VERDICT, _CLOSING_VERDICT):
         for text in texts:
             if found := pattern.search(text):
                 return None if DOUBT.match(text[found.end() :].lstrip(", ")) else found[1]
+    for text in texts:
+        if _CARRY_OR_BORROW.search(text) and not (_SUPPOSING.search(text) or DOUBT.search(text)):
+            return "no" if NEGATION.search(text) or " no " in f" {text}" else "yes"
     return None
 
 
