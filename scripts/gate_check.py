@@ -3,7 +3,7 @@
 It needs the example's method: pip install ./examples/in_context
 """
 
-import time
+from pathlib import Path
 
 import in_context
 
@@ -14,35 +14,34 @@ from skillbench.models import ModelSpec
 from skillbench.studies.plan import Plan
 from skillbench.tasks.protocols import LITE
 from skillbench.testing.session import Session
-from skillbench.training import likelihood
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+TRAINED = (
+    Path(__file__).parents[1] / "leaderboard/submissions/likelihood-135m/directions.safetensors"
+)
 BATCH_SIZES = range(10, 30, 2)
 """Each repeat has its own, so that its arithmetic is done in another order."""
 
 session = Session(ModelSpec(MODEL, dtype="float32", device="cpu"), cache=None)
 
 
-def in_context_offsets(skill):
+def in_context_offsets(skill="compare_values"):
     found = in_context.directions(session.engine, session.items(skill, limit=8))
-    return Steering.of(found[skill]).offsets
+    return {skill: Steering.of(found[skill]).offsets}
 
 
-def trained_offsets(skill):
-    groups = likelihood.math_examples([skill], 16)
-    recipe = likelihood.Recipe(steps=12, batch_size=8)
-    metadata = likelihood.describe(session.engine, groups, recipe, "math", "main")
-    (found,) = likelihood.train(session.engine, groups, recipe, metadata)
-    return Steering.of(found[skill]).offsets
+def trained_offsets(skills=("list_index", "list_length")):
+    return {skill: Steering.of(DirectionSet.load(TRAINED)[skill]).offsets for skill in skills}
 
 
-def check(skill, measure, offsets, again):
-    items = Items.of("math", [skill], limit=LITE.items_per_skill)
+def check(measure, offsets, again):
+    items = Items.of("math", list(offsets), limit=LITE.items_per_skill)
 
-    def run(offsets, alpha=1):
+    def run(offsets, change=lambda vectors: vectors, alpha=1):
         settings = {"alpha": alpha, "scale": "raw", "layers": "all"}
         arms = {"own": Arm(select="own", settings=settings, measure=measure)}
-        return session.run(Plan("gate", items, arms, LITE, DirectionSet({skill: offsets})))
+        directions = DirectionSet({skill: change(vectors) for skill, vectors in offsets.items()})
+        return session.run(Plan("gate", items, arms, LITE, directions))
 
     def gate(new):
         return regression(Side("new", new.records), Side("old", baseline.records), metric).gate
@@ -53,15 +52,15 @@ def check(skill, measure, offsets, again):
 
     baseline = run(offsets)
     metric = headline(baseline.info, "own")
-    print(f"{skill}, {metric}, {len(baseline.records)} items")
-    show("flipped sign", gate(run(-offsets)))
+    print(f"{' and '.join(offsets)}, {metric}, {len(baseline.records)} items")
+    show("flipped sign", gate(run(offsets, lambda vectors: -vectors)))
     try:
-        show("zeroed vector", gate(run(0 * offsets)))
+        show("zeroed vector", gate(run(offsets, lambda vectors: 0 * vectors)))
     except InputError:
         print(f"  {'zeroed vector':<24}refused as bad input")
     show("zero strength", gate(run(offsets, alpha=0)))
-    for shift in (len(offsets) // 2, 1):
-        show(f"blocks lower by {shift}", gate(run(offsets.roll(-shift, dims=0))))
+    for shift in (15, 1):
+        show(f"blocks lower by {shift}", gate(run(offsets, lambda v, n=shift: v.roll(-n, dims=0))))
     passed = 0
     for session.engine.batch_size in BATCH_SIZES:
         passed += gate(run(again())).passed
@@ -69,9 +68,5 @@ def check(skill, measure, offsets, again):
     print(f"  {'unchanged':<24}passed {passed} of {len(BATCH_SIZES)}", flush=True)
 
 
-skill = "compare_values"
-check(skill, "likelihood", in_context_offsets(skill), lambda: in_context_offsets(skill))
-skill = "add_two_single_digits"
-trained = trained_offsets(skill)
-check(skill, "response", trained, lambda: trained)
-print(f"{time.process_time():.0f} s of CPU")
+check("likelihood", in_context_offsets(), in_context_offsets)
+check("response", trained_offsets(), trained_offsets)

@@ -75,17 +75,21 @@ class ModelSpec:
     device_map: str | None = None
     """`auto` spreads a model that is larger than one card over all of them."""
 
-    def load(self) -> tuple[Any, Any]:
-        """The model and its tokenizer."""
+    def load(self, *, untrusted: bool = False) -> tuple[Any, Any]:
+        """The model and its tokenizer. An `untrusted` one gets to run no code and no pickle."""
         device = choose_device(self.device)
+        source: dict[str, Any] = {"revision": self.revision}
+        if untrusted:
+            source["trust_remote_code"] = False
         with loading(self.name):
             model = AutoModelForCausalLM.from_pretrained(
                 self.name,
-                revision=self.revision,
                 dtype=choose_dtype(self.dtype, device),
                 device_map=self.device_map or device,
+                use_safetensors=untrusted or None,
+                **source,
             )
-            return model.eval(), AutoTokenizer.from_pretrained(self.name, revision=self.revision)
+            return model.eval(), AutoTokenizer.from_pretrained(self.name, **source)
 
 
 def commit_of(name: str, revision: str = "main") -> str | None:

@@ -32,3 +32,7 @@ def write_whole(path: Path, content: bytes) -> None:
 def cache_folder() -> Path:
     """Where results are kept between runs. It can be deleted, at the cost of making them again."""
     return Path(os.environ.get("SKILLBENCH_CACHE") or "~/.cache/skillbench").expanduser()
+
+
+def response_cache() -> Path:
+    return cache_folder() / "responses.sqlite"

@@ -14,7 +14,7 @@ from typer import Context, Option
 
 from skillbench.cli import options
 from skillbench.defaults import DEFAULT_MODEL
-from skillbench.tasks.files import cache_folder, check_writable
+from skillbench.tasks.files import check_writable, response_cache
 from skillbench.tasks.protocols import find_protocol
 
 if TYPE_CHECKING:
@@ -91,7 +91,7 @@ class Shared:
         engine = open_engine(spec, batch_size=self.batch_size, ray=self.ray)
         return experiment.run_into(
             folder,
-            Cache(engine, cache_folder() / "responses.sqlite" if self.cache else None),
+            Cache(engine, response_cache() if self.cache else None),
             revision=self.revision,
             command=shlex.join(["skillbench", *self.context.obj]),
         )

@@ -95,7 +95,6 @@ def submit(
     from skillbench.settings import Settings
     from skillbench.studies.plan import Choices
     from skillbench.studies.runner import logger
-    from skillbench.tasks.suites import skill_names
 
     check_name(name)
     check_vacant(folder := submissions / name)
@@ -121,7 +120,7 @@ def submit(
                 found,
                 Settings.parse(alpha=alpha, scale=scale, layers=layers, positions=positions),
                 find_protocol(protocol),
-                None if skills is None else skill_names(options.split(skills)),
+                options.listed(skills),
                 limit,
             )
             ready, drafts = [], from_scratch(choices, options.split(studies or ""))

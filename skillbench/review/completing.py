@@ -17,7 +17,7 @@ from skillbench.models import ModelSpec, choose_device
 from skillbench.review.drafts import Draft, loan
 from skillbench.review.repeating import measured, setup_difference
 from skillbench.tasks.errors import InputError
-from skillbench.tasks.files import cache_folder
+from skillbench.tasks.files import response_cache
 from skillbench.tasks.suites import find_suite
 
 
@@ -66,7 +66,7 @@ def complete(
     command: str,
 ) -> Iterator[Run]:
     """A draft that was begun keeps its revision and dtype. A model is loaded only if needed."""
-    cached = lru_cache(maxsize=1)(lambda s: Cache(load(s), cache_folder() / "responses.sqlite"))
+    cached = lru_cache(maxsize=1)(lambda s: Cache(load(s), response_cache()))
     for draft in drafts:
         if setup := draft.begun and draft.begun.setup:
             settled = replace(spec, revision=setup.revision or "main", dtype=setup.dtype)

@@ -6,8 +6,6 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import lru_cache
 
-from transformers import AutoModelForCausalLM, AutoTokenizer
-
 from skillbench.cache import Cache
 from skillbench.directions import DirectionSet
 from skillbench.engine import Engine
@@ -23,7 +21,7 @@ from skillbench.leaderboard.entries.rescoring import PASSED, self_reported
 from skillbench.leaderboard.entries.rules import check_not_test
 from skillbench.leaderboard.records import RunInfo, first_difference
 from skillbench.leaderboard.runs import DIRECTIONS, Run
-from skillbench.models import ModelSpec, choose_device, choose_dtype, loading
+from skillbench.models import ModelSpec
 from skillbench.review.repeating import measured, plan_of, setup_difference
 from skillbench.studies.runner import Experiment
 from skillbench.tasks.errors import InputError
@@ -91,21 +89,8 @@ def _directions(entry: Entry) -> DirectionSet:
 
 @lru_cache(maxsize=1)
 def _engine(spec: ModelSpec, batch_size: int | None) -> Engine:
-    """Anyone can add a revision to a model on the Hub, so it gets to run no code and no pickle."""
-    device = choose_device(spec.device)
-    with loading(spec.name):
-        model = AutoModelForCausalLM.from_pretrained(
-            spec.name,
-            revision=spec.revision,
-            dtype=choose_dtype(spec.dtype, device),
-            device_map=spec.device_map or device,
-            trust_remote_code=False,
-            use_safetensors=True,
-        )
-        tokenizer = AutoTokenizer.from_pretrained(
-            spec.name, revision=spec.revision, trust_remote_code=False
-        )
-    return Engine(model, tokenizer, batch_size=batch_size)
+    """Anyone can add a revision to a model on the Hub."""
+    return Engine(*spec.load(untrusted=True), batch_size=batch_size)
 
 
 def _check_same(here: RunInfo, claimed: RunInfo) -> None:

@@ -7,7 +7,7 @@ import pytest
 
 from skillbench.defaults import DEFAULT_MODEL
 from skillbench.tasks.errors import InputError
-from skillbench.tasks.files import cache_folder, check_writable
+from skillbench.tasks.files import check_writable, response_cache
 from skillbench.testing.summary import Summary
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ def skillbench_session(pytestconfig: pytest.Config) -> "Session":
         option.skillbench_dtype,
         option.skillbench_device,
     )
-    return Session(spec, None if option.skillbench_no_cache else cache_folder())
+    return Session(spec, None if option.skillbench_no_cache else response_cache())
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 """The model that all tests share, and carrying out a plan on it."""
 
-from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,7 @@ import torch
 from torch import Tensor
 
 from skillbench.cache import Cache
-from skillbench.engine import Continuation, Engine, Likelihood, Request, Response
+from skillbench.engine import Engine
 from skillbench.leaderboard.runs import Run
 from skillbench.models import ModelSpec
 from skillbench.studies.plan import Plan
@@ -23,18 +22,15 @@ _PROBE = "Does the ones column of 47 + 38 produce a carry? It does, as 7 + 8 is 
 
 
 class Session:
-    """The model is loaded on first use. Without a `cache` folder, everything is computed anew."""
+    """The model is loaded on first use. Without a `cache` file, everything is computed anew."""
 
     def __init__(self, spec: ModelSpec, cache: Path | None) -> None:
-        self._spec, self._folder = spec, cache
+        self._spec, self._cache = spec, cache
 
     @cached_property
     def engine(self) -> Engine:
         engine = Engine(*self._spec.load(), progress=False)
         self._pristine = _probe(engine)
-        self._cache = (
-            Cache(engine, self._folder / "responses.sqlite") if self._folder else _Uncached(engine)
-        )
         return engine
 
     @property
@@ -61,9 +57,9 @@ class Session:
         experiment = Experiment(plan)
         self._check_pristine()
         if context is None:
-            return experiment.run(self._cache, revision=self._spec.revision)
-        uncached = _Uncached(ContextEngine(self.engine, context))
-        run = experiment.run(uncached, revision=self._spec.revision)
+            return experiment.run(Cache(self.engine, self._cache), revision=self._spec.revision)
+        own = Cache(ContextEngine(self.engine, context))  # in memory, for this run alone
+        run = experiment.run(own, revision=self._spec.revision)
         self._check_pristine()
         return run
 
@@ -81,19 +77,3 @@ def _probe(engine: Engine) -> Tensor:
     tokens = torch.tensor([engine.tokenizer.encode(_PROBE)], device=engine.model.device)
     logits: Tensor = engine.model.eval()(input_ids=tokens, use_cache=False).logits[0, -1]
     return logits.float().cpu()
-
-
-class _Uncached(Cache):
-    def __init__(self, engine: Engine) -> None:
-        self.engine = engine
-
-    def __contains__(self, request: Request | Continuation) -> bool:
-        return False
-
-    def stream_responses(self, requests: Sequence[Request]) -> Iterator[tuple[int, Response]]:
-        return self.engine.stream_responses(requests)
-
-    def stream_likelihoods(
-        self, requests: Sequence[Continuation]
-    ) -> Iterator[tuple[int, Likelihood]]:
-        return self.engine.stream_likelihoods(requests)

@@ -227,7 +227,9 @@ def test_base_is_cached_between_runs_and_a_context_never(
 ):
     for expected in (12, 6):
         computed.clear()
-        skillbench = bench(session=Session(ModelSpec(model_folder, dtype="float32"), tmp_path))
+        skillbench = bench(
+            session=Session(ModelSpec(model_folder, dtype="float32"), tmp_path / "db")
+        )
         skillbench.evaluate(steer(skillbench.model, works), **QUICK).assert_beats("base")
         assert len(computed) == expected
 
