@@ -25,6 +25,11 @@ jobs:
         with:
           python-version: "3.11"
       - run: scripts/install
+      - uses: actions/cache@v4
+        with:
+          path: ~/.cache/skillbench/board
+          key: board-${{ github.sha }}
+          restore-keys: board-
       - run: .venv/bin/skillbench board -o site
       - uses: actions/upload-pages-artifact@v3
         with:
