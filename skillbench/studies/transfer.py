@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 from skillbench.leaderboard import findings
 from skillbench.leaderboard.records import Arm
 from skillbench.leaderboard.runs import Run
-from skillbench.leaderboard.tables import Report
+from skillbench.studies import steerability
 from skillbench.studies.plan import Choices, Plan
 from skillbench.tasks.transfer import SHOTS
 
@@ -17,14 +17,7 @@ def plan(choices: Choices, select: str = "own") -> Plan:
     return choices.plan("transfer", choices.items("transfer"), arms)
 
 
-def report(run: Run) -> Report:
-    pairs = [("own", "base"), ("own", "random")]
-    tables = [
-        findings.score_table(run),
-        findings.gain_table(run, pairs),
-        findings.metric_table(run),
-    ]
-    return Report(findings.title(run), tables, findings.verdicts(run, "own"))
+report = steerability.report
 
 
 def plot(run: Run) -> Figure:
