@@ -26,8 +26,7 @@ def load(*, skill: str, style: str, protocol: str, **_: object) -> Any:
 
 
 def process_results(doc: Mapping[str, Any], results: Sequence[str]) -> dict[str, int]:
-    result = score(results[0], doc["answer"], doc["kind"], operands=doc.get("operands"))
-    return dict(zip(METRICS, map(int, (result.correct, result.lenient, result.boxed)), strict=True))
+    return score(results[0], doc["answer"], doc["kind"], operands=doc.get("operands")).metrics()
 
 
 def task_name(subject: str, style: str = "base", protocol: Protocol = PAPER) -> str:
