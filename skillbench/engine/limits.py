@@ -31,7 +31,7 @@ class Limits:
         cache = int(_SHARE_OF_FREE_MEMORY * free_memory(model.device) / _bytes_per_token(model))
         if model.device.type == "cpu":
             # A CPU multiplies no faster with more rows, and small gathers stay in its cache.
-            return cls(rows=rows or 128, step=512, cache=cache, gather=2048, idle=16)
+            return cls(rows=rows or 128, step=512, cache=cache, gather=4096, idle=16)
         return cls(rows=rows or 1024, step=8192, cache=cache, gather=131072, idle=64)
 
     def halved(self) -> "Limits":
