@@ -2,6 +2,7 @@ r"""Find the `\boxed{...}` commands outside a response's thinking, in one pass o
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 from skillbench.tasks.scoring.markup import MAX_LENGTH, plain
 
@@ -77,11 +78,11 @@ def closed_boxes(text: str) -> list[Box]:
 
 def alternatives(boxes: list[Box]) -> set[str]:
     """The last box's content, and that of the boxes which "or" joins to it."""
-    contents = set()
-    for box in reversed(boxes):
-        contents.add(box.content)
-        if not _OR.fullmatch(plain(box.lead)):
+    contents = {boxes[-1].content}
+    for later, earlier in pairwise(reversed(boxes)):
+        if not _OR.fullmatch(plain(later.lead)):
             break
+        contents.add(earlier.content)
     return contents
 
 

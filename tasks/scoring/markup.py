@@ -105,7 +105,7 @@ def undecorated(text: str) -> str:
     return _rewrite(text.translate(_UNICODE), _DECORATION)
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=2**13)
 def plain(text: str) -> str:
     r"""Lower-case text with single spaces, such as `x <= - 1/2` for `X \leq -\frac12`.
 

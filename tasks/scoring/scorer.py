@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Literal, get_args
 
 from skillbench.tasks.errors import InputError, unknown
@@ -52,11 +53,15 @@ def _exact(
 ) -> _Rule:
     """The rule of a kind that reads the response and the reference alike, from plain text."""
 
+    @lru_cache(maxsize=2**12)
+    def value_of(text: str) -> Any:
+        return read(plain(text))
+
     def matches(text: str, reference: Any) -> bool:
-        value = read(plain(text))
+        value = value_of(text)
         return value is not None and same(value, reference)
 
-    return _Rule(example, lambda answer: read(plain(answer)), matches, pick)
+    return _Rule(example, value_of, matches, pick)
 
 
 _RULES = {
@@ -81,7 +86,7 @@ def score(
     `operands` are the two numbers of a `relation` item; other kinds ignore them. An unknown kind,
     or a reference that cannot be read as its kind, is an `InputError`.
     """
-    reference = _reference(answer, kind, operands)
+    reference = _reference(answer, kind, tuple(operands or ()))
     rule = _RULES[kind]
     text = outside_thinking(response)
     closed = closed_boxes(text)
@@ -100,7 +105,8 @@ def score(
     return Score(correct=correct, lenient=correct, boxed=True, extracted=boxes[-1].content)
 
 
-def _reference(answer: str, kind: str, operands: Sequence[int | str] | None) -> Any:
+@lru_cache(maxsize=2**12)
+def _reference(answer: str, kind: str, operands: tuple[int | str, ...]) -> Any:
     if kind not in _RULES:
         raise unknown("kind", kind, KINDS)
     rule = _RULES[kind]
