@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import cycle
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
@@ -93,6 +95,12 @@ class Items(Stored):
             for split in self.splits
             for doc in suite.docs(skill, split, self.limit, self.seed)
         ]
+
+
+def draws(docs: Sequence[Doc]) -> list[int]:
+    """Which random direction each item gets. The turns start afresh in each skill and split."""
+    turns: dict[tuple[str, str], cycle[int]] = defaultdict(lambda: cycle(range(DRAWS)))
+    return [next(turns[doc["skill"], doc["split"]]) for doc in docs]
 
 
 def items_sha256(docs: Sequence[Doc]) -> str:

@@ -4,15 +4,17 @@ import hashlib
 import json
 import sqlite3
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import astuple
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from skillbench.engine import Continuation, Engine, Likelihood, Request, Response
 from skillbench.tasks.errors import InputError, first_line
+
+R = TypeVar("R", Request, Continuation)
 
 
 class Cache:
@@ -37,29 +39,30 @@ class Cache:
         return self._find(request) is not None
 
     def stream_responses(self, requests: Sequence[Request]) -> Iterator[tuple[int, Response]]:
-        missing: list[int] = []
-        for index, (text, tokens, ending) in self._stored(requests, missing):
-            yield index, Response(text, tuple(tokens), ending)
-        for at, response in self.engine.stream_responses([requests[i] for i in missing]):
-            self._put(requests[missing[at]], astuple(response))
-            yield missing[at], response
+        found = self._stream(requests, self.engine.stream_responses, astuple)
+        return ((at, Response(text, tuple(tokens), ending)) for at, (text, tokens, ending) in found)
 
     def stream_likelihoods(
         self, requests: Sequence[Continuation]
     ) -> Iterator[tuple[int, Likelihood]]:
-        missing: list[int] = []
-        for index, stored in self._stored(requests, missing):
-            yield index, Likelihood(*stored)
-        for at, likelihood in self.engine.stream_likelihoods([requests[i] for i in missing]):
-            self._put(requests[missing[at]], likelihood)
-            yield missing[at], likelihood
+        found = self._stream(requests, self.engine.stream_likelihoods, tuple)
+        return ((at, Likelihood(*fields)) for at, fields in found)
 
-    def _stored(self, requests: Sequence[object], missing: list[int]) -> Iterator[tuple[int, Any]]:
+    def _stream(
+        self,
+        requests: Sequence[R],
+        compute: Callable[[Sequence[R]], Iterator[tuple[int, Any]]],
+        fields_of: Callable[[Any], Sequence[Any]],
+    ) -> Iterator[tuple[int, Sequence[Any]]]:
+        missing = []
         for index, request in enumerate(requests):
             if (stored := self._find(request)) is None:
                 missing.append(index)
             else:
                 yield index, stored
+        for at, result in compute([requests[index] for index in missing]):
+            self._put(requests[missing[at]], fields := fields_of(result))
+            yield missing[at], fields
 
     def _key(self, request: object) -> str:
         return hashlib.sha256(f"{self._model}{request!r}".encode()).hexdigest()

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
-from skillbench.leaderboard.records import DRAWS, Items, items_sha256
+from skillbench.leaderboard.records import Items, draws, items_sha256
 from skillbench.leaderboard.runs import Run
 from skillbench.tasks.errors import InputError
 from skillbench.tasks.suites import Doc, Suite, find_suite
@@ -45,14 +45,7 @@ def _questions(items: Items, sha256: str) -> dict[str, Question]:
     suite, parts = find_suite(items.suite), (items.skills, items.splits)
     if not all(part and len(set(part)) == len(part) for part in parts):
         raise InputError("it names no skill or split, or one twice; run it again")
-    found = {
-        doc["id"]: Question(doc, suite, number % DRAWS)
-        for skill in items.skills
-        for split in items.splits
-        for number, doc in enumerate(
-            items.model_copy(update={"skills": (skill,), "splits": (split,)}).docs()
-        )
-    }
-    if items_sha256([question.doc for question in found.values()]) != sha256:
+    if items_sha256(docs := items.docs()) != sha256:
         raise InputError("the hash of its items is not that of the benchmark's; run it again")
-    return found
+    drawn = zip(docs, draws(docs), strict=True)
+    return {doc["id"]: Question(doc, suite, draw) for doc, draw in drawn}

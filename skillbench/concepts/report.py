@@ -8,7 +8,8 @@ from itertools import combinations
 from skillbench.blocks import format_layers
 from skillbench.concepts.projections import cosines
 from skillbench.concepts.separation import Array
-from skillbench.concepts.study import RANDOM_DRAWS, Findings, geometry_block, lens_block
+from skillbench.concepts.study import Findings, geometry_block, lens_block
+from skillbench.leaderboard.records import DRAWS
 from skillbench.leaderboard.tables import Cell, Report, Row, Table
 
 _PAIRS_IN_BRIEF = 10
@@ -69,7 +70,7 @@ def _summary(found: Findings) -> Table:
     note = (
         "The layer is the floor of the mean of the best blocks by AUROC, d and overlap. The "
         "figures are at that layer, on the validation texts that chose it, so they flatter it. "
-        f"Random is the best of {RANDOM_DRAWS} random directions of either sign."
+        f"Random is the best of {DRAWS} random directions of either sign."
     )
     if settings := found.sweep_settings:
         note += (

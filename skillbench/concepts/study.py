@@ -15,13 +15,12 @@ from skillbench.engine import Engine
 from skillbench.extraction.corpus import text_tokens
 from skillbench.extraction.datasets import Dataset, find_datasets, groups_in
 from skillbench.extraction.methods import gaussian
+from skillbench.leaderboard.records import DRAWS
 from skillbench.selection import Selector
 from skillbench.settings import Settings
 from skillbench.tasks import math
 from skillbench.tasks.code.pairs import DIRECTIONS
 from skillbench.tasks.errors import InputError
-
-RANDOM_DRAWS = 5
 
 
 @dataclass(frozen=True)
@@ -111,7 +110,7 @@ def study(
     vectors = {name: directions[name].vectors for name in held_out.contrasts}
     Selector(directions, "own", Settings()).check(engine.model)
     shape, tokenizer = (directions.depth, directions.width), engine.tokenizer
-    controls = [gaussian(shape, f"concepts/{draw}") for draw in range(RANDOM_DRAWS)]
+    controls = [gaussian(shape, f"concepts/{draw}") for draw in range(DRAWS)]
     groups, training = groups_in(held_out.contrasts), _as_one(train).groups
     tokens = {g: [text_tokens(tokenizer, text) for text in held_out.groups[g]] for g in groups}
     train_ends = {g: Counter(text_tokens(tokenizer, t)[-1] for t in training[g]) for g in groups}
@@ -128,7 +127,7 @@ def study(
         if not (blocks := directions[name].blocks):
             raise InputError(f"{name!r} is zero at every block; give its classes different texts")
         layer = separation.steering_layer(blocks)
-        draws = range(len(vectors), len(vectors) + RANDOM_DRAWS)
+        draws = range(len(vectors), len(vectors) + DRAWS)
         by_chance = [auroc(*projections.sides(draw, name, others))[layer] for draw in draws]
         concepts[name] = Concept(
             separation,

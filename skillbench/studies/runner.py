@@ -2,7 +2,6 @@
 
 import logging
 import platform
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,7 +13,7 @@ import torch
 from skillbench.cache import Cache
 from skillbench.directions import DirectionSet
 from skillbench.engine import Continuation, Request
-from skillbench.leaderboard.records import DRAWS, Record, RunInfo, Setup, Source, items_sha256
+from skillbench.leaderboard.records import Record, RunInfo, Setup, Source, draws, items_sha256
 from skillbench.leaderboard.runs import DIRECTIONS, LIKELIHOOD, Run, resuming
 from skillbench.models import commit_of
 from skillbench.prompting import (
@@ -138,10 +137,7 @@ class Experiment:
         return found
 
     def _trials(self) -> Iterator[Trial]:
-        seen: Counter[tuple[str, str]] = Counter()
-        for doc in self._docs:
-            draw = seen[doc["skill"], doc["split"]] % DRAWS
-            seen[doc["skill"], doc["split"]] += 1
+        for doc, draw in zip(self._docs, draws(self._docs), strict=True):
             for name, arm in self.plan.arms.items():
                 if arm.covers(doc["skill"]):
                     steering = self._steerings[name](doc, draw) if arm.select else None
