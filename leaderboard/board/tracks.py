@@ -15,8 +15,8 @@ class Track:
     skills: tuple[str, ...]
     prompts: tuple[str, ...] = ()
     """The text prompts that steering is measured against."""
-    also: tuple[str, ...] = ()
-    """Metrics that are shown beside the suite's headline."""
+    also: tuple[str, ...] = ("acc_lenient",)
+    """Metrics beside the suite's headline, which show what a gain in it may hide."""
 
     @property
     def suite(self) -> str:

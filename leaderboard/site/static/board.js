@@ -15,7 +15,12 @@ const GROUPS = [
   ],
 ];
 const FIRST_ROWS = 25;
-const COLUMN_NAMES = { acc: "accuracy", match: "match rate", passed: "pass rate" };
+const COLUMN_NAMES = {
+  acc: "accuracy",
+  acc_lenient: "in any format",
+  match: "match rate",
+  passed: "pass rate",
+};
 
 async function boardPage(index, route) {
   if (!index.boards.length) {
