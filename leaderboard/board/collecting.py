@@ -1,5 +1,6 @@
 """Verifying every submission, each once: its summary is kept for as long as nothing changes."""
 
+import gc
 import hashlib
 import json
 from collections.abc import Sequence
@@ -74,7 +75,8 @@ def _verify_all(
     jobs = jobs or min(psutil.cpu_count() or 1, len(folders) // _ENTRIES_A_JOB)
     if jobs < 2:
         return list(map(_verify, folders, files))
-    with ProcessPoolExecutor(jobs, get_context("spawn")) as pool:
+    # Records hold no cycles, and looking for some in them would take a third of the time.
+    with ProcessPoolExecutor(jobs, get_context("spawn"), gc.set_threshold, (10**6,)) as pool:
         return list(pool.map(_verify, folders, files))
 
 

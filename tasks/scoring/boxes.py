@@ -7,7 +7,8 @@ from itertools import pairwise
 from skillbench.tasks.scoring.markup import MAX_LENGTH, plain
 
 _THINK_TAG = re.compile(r"(</?think>)")
-_BRACE = re.compile(r"(?P<box>\\(?:boxed|fbox|framebox)\s*+\{)|\\[{}]|\\\\(?![a-z])|[{}]")
+_BOX = re.compile(r"\\(?:boxed|fbox|framebox)\s*+\{")
+_BRACE = re.compile(rf"(?P<box>{_BOX.pattern})|\\[{{}}]|\\\\(?![a-z])|[{{}}]")
 _NAME = re.compile(r"(?:^|[^-+*/ ] |[,;:(])([xy]) ?=$")
 _NAMED = re.compile(r"([xy]) ?=[^xy]+")
 _OR = re.compile(r"[,( ]*(?:or(?: maybe| perhaps| possibly)?|/),?(?: [a-z] ?=)?")
@@ -55,9 +56,11 @@ def outside_thinking(response: str) -> str:
 
 def closed_boxes(text: str) -> list[Box]:
     """The closed boxes in order. A box inside a closed box is part of that one's content."""
+    if not (first := _BOX.search(text)):
+        return []
     opened: list[tuple[int, int] | None] = []  # None is a brace that opens no box
     spans: list[tuple[int, int, int]] = []  # where the command and content start, and the `}`
-    for token in _BRACE.finditer(text):
+    for token in _BRACE.finditer(text, first.start()):
         if token["box"]:
             opened.append(token.span())
         elif token[0] == "{":
