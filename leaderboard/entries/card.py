@@ -79,9 +79,14 @@ class Card(_Section):
             if any(isinstance(token, yaml.AliasToken) for token in yaml.scan(content)):
                 raise InputError(f"{CARD} has a YAML alias; write the value out, or quote the *")
             fields = yaml.load(content, yaml.BaseLoader)
+        except yaml.MarkedYAMLError as error:
+            line = error.problem_mark.line + 1 if error.problem_mark else 1
+            raise InputError(f"{CARD}, line {line}: not YAML ({error.problem}); mend it") from None
         except (yaml.YAMLError, RecursionError) as error:
             raise InputError(f"{CARD} is not YAML in UTF-8 ({first_line(error)})") from None
-        version = str(fields.get("format_version")) if isinstance(fields, dict) else ""
+        if not isinstance(fields, dict):
+            raise InputError(f"{CARD} has no fields; write one on each line, such as name: Mine")
+        version = str(fields.get("format_version"))
         if version.isdecimal() and float(version) > FORMAT_VERSION:
             raise InputError(f"{CARD} has a newer format version; upgrade SkillBench")
         return cls.parse(fields)
