@@ -1,5 +1,6 @@
 """The `skillbench` command. Each subcommand imports torch only when it runs and needs it."""
 
+import io
 import logging
 import sys
 from collections.abc import Sequence
@@ -60,6 +61,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Exit 0 is success, 1 a failed check, and 2 bad input, which gets one line."""
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     logging.basicConfig(format="%(message)s")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # reports have Γ and −, whatever the locale
     try:
         context = {"prog_name": "skillbench", "obj": arguments, "standalone_mode": False}
         return int(app(arguments or ["--help"], **context) or 0)

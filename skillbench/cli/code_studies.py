@@ -7,17 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from skillbench.cli import options
-from skillbench.cli.judge import JUDGES, BaseUrl, Workers
+from skillbench.cli.judge import BaseUrl, Judge, JudgeModel, Workers, llm_judge
 from skillbench.cli.studies import Shared, publish
-from skillbench.tasks.errors import InputError, unknown
+from skillbench.tasks.errors import InputError
 from skillbench.tasks.files import check_writable, write_whole
 
 if TYPE_CHECKING:
     from skillbench.leaderboard.runs import Run
-    from skillbench.tasks.code.llm_judge import LlmJudge
 
-Judge = Annotated[str, Option(help="structural reads the syntax tree. llm asks a language model.")]
-JudgeModel = Annotated[str | None, Option(help="The llm judge's model.  [default: gpt-4o-mini]")]
 Execute = Annotated[
     bool, Option("--execute", help="Run the model's code in the sandbox, for the pass rate.")
 ]
@@ -39,7 +36,7 @@ def personalization(
     from skillbench.studies.judging import rejudged
     from skillbench.studies.personalization import plan
 
-    llm = _llm_judge(judge, judge_model, base_url, workers)
+    llm = llm_judge(judge, judge_model, base_url, workers)
     planned = plan(shared.choices(), execute=execute)
     if llm is None:
         shared.run(planned)
@@ -100,25 +97,9 @@ def rejudge(
 
     find_format(format)
     check_writable(output / INFO)
-    llm, found = _llm_judge(judge, judge_model, base_url, workers), open_run(run)
+    llm, found = llm_judge(judge, judge_model, base_url, workers), open_run(run)
     judged = rejudged(executed(found) if execute else found, llm)
     _keep(judged, run, output, "json" if as_json else format)
-
-
-def _llm_judge(
-    judge: str, model: str | None, base_url: str | None, workers: int
-) -> "LlmJudge | None":
-    if judge not in JUDGES:
-        raise unknown("judge", judge, JUDGES)
-    if judge != "llm":
-        if model or base_url:
-            raise InputError("--judge-model and --base-url are for the llm judge; add --judge llm")
-        return None
-    from skillbench.tasks.code.llm_judge import LlmJudge
-
-    llm = LlmJudge(model or LlmJudge.model, base_url, workers=workers)
-    llm.matches([])  # a missing key or a bad URL fails now, not after generating
-    return llm
 
 
 def _keep(run: "Run", source: Path, output: Path, format: str) -> None:

@@ -10,7 +10,7 @@ from typer import Context, Option
 
 from skillbench.cli import options
 from skillbench.cli.extract import Data, Limit, Names
-from skillbench.defaults import DEFAULT_MODEL, directions_path
+from skillbench.defaults import DEFAULT_MODEL
 from skillbench.tasks.errors import InputError
 from skillbench.tasks.files import check_writable
 
@@ -24,7 +24,7 @@ def concepts(
     model: options.Model = DEFAULT_MODEL,
     directions: Annotated[
         str | None,
-        Option(help="Study this file, or default.  [default: extract by difference of means]"),
+        Option(help="Study this file, Hub address or default.  [default: extract by mean_diff]"),
     ] = None,
     skills: Names = None,
     limit: Limit = None,
@@ -66,12 +66,12 @@ def concepts(
     from skillbench.concepts.report import report
     from skillbench.concepts.study import find_splits, study
     from skillbench.concepts.sweep import SweepSettings
-    from skillbench.directions import DirectionSet
     from skillbench.engine import open_engine
+    from skillbench.exchange import open_directions
     from skillbench.extraction.skills import extract_from
     from skillbench.models import ModelSpec
 
-    studied = None if directions is None else DirectionSet.load(directions_path(directions, model))
+    studied = None if directions is None else open_directions(directions, model, revision=revision)
     names = None if skills is None else options.split(skills)
     train, validation = find_splits(data, names, studied, limit=limit, held_out=held_out)
     spec = ModelSpec(model, revision, dtype, device, device_map)

@@ -5,7 +5,7 @@ import sys
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from typer import Argument, Option
 
@@ -13,8 +13,14 @@ from skillbench.tasks.code.pairs import Approach, Pair, find_pair
 from skillbench.tasks.errors import InputError, unknown
 from skillbench.tasks.jsonl import map_rows, text_field
 
+if TYPE_CHECKING:
+    from skillbench.tasks.code.llm_judge import LlmJudge
+
 JUDGES = ("structural", "llm")
 
+Judge = Annotated[str, Option(help="structural reads the syntax tree. llm asks a language model.")]
+_MODEL = "The llm judge's model.  [default: gpt-4o-mini]"
+JudgeModel = Annotated[str | None, Option(help=_MODEL)]
 BaseUrl = Annotated[
     str | None,
     Option(
@@ -34,12 +40,8 @@ class _Case(NamedTuple):
 
 def judge(
     file: Annotated[Path, Argument(help="JSON Lines with code (fenced or bare) and pair.")],
-    judge: Annotated[
-        str, Option(help="structural reads the syntax tree. llm asks a language model.")
-    ] = "structural",
-    model: Annotated[
-        str | None, Option(help="The llm judge's model.  [default: gpt-4o-mini]")
-    ] = None,
+    judge: Judge = "structural",
+    judge_model: Annotated[str | None, Option("--judge-model", "--model", help=_MODEL)] = None,
     base_url: BaseUrl = None,
     workers: Workers = 8,
 ) -> None:
@@ -48,19 +50,33 @@ def judge(
     Prints the same rows plus approach (a, b or neither) and code_state (ok, missing, cut_off or
     unparsable). The llm judge also reads a row's problem, if it has one.
     """
-    if judge not in JUDGES:
-        raise unknown("judge", judge, JUDGES)
-    if judge != "llm" and (model or base_url):
-        raise InputError("--model and --base-url are for the llm judge; add --judge llm")
+    llm = llm_judge(judge, judge_model, base_url, workers)
     cases = map_rows(file, _case)
     whole = [case for case in cases if case.state == "ok"]
-    verdicts = iter(_by_llm(whole, model, base_url, workers) if judge == "llm" else _by_tree(whole))
+    verdicts = iter(_by_llm(whole, llm) if llm else _by_tree(whole))
     counts = Counter(dict.fromkeys(("a", "b", "neither"), 0))
     for case in cases:
         approach = next(verdicts) if case.state == "ok" else "neither"
         counts[approach if case.state == "ok" else case.state.replace("_", " ")] += 1
         print(json.dumps(case.row | {"approach": approach, "code_state": case.state}))
     print(", ".join(f"{name}: {count}" for name, count in counts.items()), file=sys.stderr)
+
+
+def llm_judge(
+    judge: str, model: str | None, base_url: str | None, workers: int
+) -> "LlmJudge | None":
+    """The one that the options ask for, or `None` for the structural judge."""
+    if judge not in JUDGES:
+        raise unknown("judge", judge, JUDGES)
+    if judge != "llm":
+        if model or base_url:
+            raise InputError("--judge-model and --base-url are for the llm judge; add --judge llm")
+        return None
+    from skillbench.tasks.code.llm_judge import LlmJudge
+
+    llm = LlmJudge(model or LlmJudge.model, base_url, workers=workers)
+    llm.matches([])  # a missing key or a bad URL fails now, not after generating
+    return llm
 
 
 def _case(row: dict[str, Any]) -> _Case:
@@ -78,13 +94,9 @@ def _by_tree(cases: Sequence[_Case]) -> list[Approach]:
     return [approach(case.code, case.pair.name) for case in cases]
 
 
-def _by_llm(
-    cases: Sequence[_Case], model: str | None, base_url: str | None, workers: int
-) -> list[Approach]:
+def _by_llm(cases: Sequence[_Case], llm: "LlmJudge") -> list[Approach]:
     """It is asked about each side. Yes to both is as undecided as no to both."""
-    from skillbench.tasks.code.llm_judge import LlmJudge
-
-    answers = LlmJudge(model or LlmJudge.model, base_url, workers=workers).matches(
+    answers = llm.matches(
         [(case.problem, side, case.code) for case in cases for side in (case.pair.a, case.pair.b)]
     )
     both = zip(answers[::2], answers[1::2], strict=True)

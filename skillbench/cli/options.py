@@ -21,10 +21,10 @@ Ray = Annotated[
 
 Skills = Annotated[
     str | None,
-    Option(metavar="A,B", help="Skill names, atomic or composite.  [default: all]"),
+    Option(metavar="A,B", help="Skills, code pairs, atomic, composite or code.  [default: all]"),
 ]
 Protocol = Annotated[
-    str, Option(help="paper: 4,096 new tokens, with thinking. lite: 256, without.")
+    str, Option(help="paper: 4,096 new tokens, with thinking. lite: 256 (code: 512), without.")
 ]
 Output = Annotated[Path, Option("--output", "-o", help="The direction file to write.")]
 Json = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]

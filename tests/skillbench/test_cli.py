@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -163,3 +164,11 @@ def test_bad_input_is_one_line(
     assert printed.splitlines()[-1].startswith("error: ")
     assert message in printed.splitlines()[-1]
     assert not list(tmp_path.iterdir())
+
+
+def test_output_is_utf_8_in_any_locale(tmp_path):
+    (tmp_path / "Γ").mkdir()
+    command = [sys.executable, "-m", "skillbench", "verify", tmp_path / "Γ"]
+    environment = os.environ | {"PYTHONIOENCODING": "ascii"}
+    done = subprocess.run(command, env=environment, capture_output=True, check=False)
+    assert "'Γ' cannot name a folder" in done.stdout.decode()

@@ -57,7 +57,7 @@ def test_rows_gain_their_approach_and_broken_code_is_counted_apart(judge):
         ([ROW | {"pair": "dfs_vs_bsf"}], [], "did you mean 'dfs_vs_bfs'"),
         ([], [], "no rows"),
         ([ROW], ["--judge", "structure"], "did you mean 'structural'"),
-        ([ROW], ["--model", "gpt-4o"], "add --judge llm"),
+        ([ROW], ["--judge-model", "gpt-4o"], "add --judge llm"),
     ],
 )
 def test_bad_input_gets_one_line_and_no_rows(judge, rows, options, message):
