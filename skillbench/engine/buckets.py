@@ -42,7 +42,7 @@ class Padded:
         output = nn.functional.scaled_dot_product_attention(
             folded.flatten(2, 3), keys, values, attn_mask=self._mask, scale=scale
         )
-        return output.unflatten(2, folded.shape[2:4]).transpose(1, 2).flatten(0, 1)
+        return output.reshape(folded.shape).transpose(1, 2).flatten(0, 1)
 
 
 class Siblings:
@@ -72,7 +72,8 @@ class Siblings:
         output = nn.functional.embedding_bag(
             self._values, vectors, mode="sum", per_sample_weights=own.reshape(self._values.shape)
         )
-        return (output.view_as(query) + (shared @ shared_values).view_as(query)).transpose(0, 1)
+        from_shared = torch.bmm(shared, shared_values)
+        return (output.view_as(query) + from_shared.view_as(query)).transpose(0, 1)
 
 
 def buckets(spans: Sequence[Span], gather: int, like: Tensor) -> Iterator[Padded | Siblings]:
