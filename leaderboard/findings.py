@@ -120,8 +120,8 @@ def verdicts(run: Run, arm: str) -> list[str]:
     if "acc_lenient" in run.by_arm[arm][0].scores:
         lenient = gain(run, arm, "base", "acc_lenient")
         sentences.append(
-            f"When answers outside a box count too, the gain is {lenient}: "
-            f"{overall.value - lenient.value:+.1f} points of it are format."
+            f"When answers outside a box count too, the gain is {lenient}, "
+            f"so format accounts for {overall.value - lenient.value:+z.1f} points."
         )
     if run.info.directions and run.info.directions.tuned_on and "random" in controls:
         sentences.append("The random control has the tuned settings, and no search of its own.")

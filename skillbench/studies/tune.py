@@ -134,11 +134,16 @@ def report(run: Run) -> Report:
         Table(f"Average gain in {findings.headline(run)} over base", grid),
         Table("Best settings", skills, note),
     ]
-    verdict = (
+    verdicts = [
         f"{sum(point.alpha != 0 for point in best.values())} of {len(best)} skills do best with "
         "some steering. The best of many settings is biased upwards: run the tuned file on test."
-    )
-    return Report(findings.title(run), tables, [verdict])
+    ]
+    if findings.headline(run) == LIKELIHOOD:
+        verdicts.append(
+            "Only the answer was steered and scored, so a setting may win here and still ruin "
+            "the text that a model writes before it."
+        )
+    return Report(findings.title(run), tables, verdicts)
 
 
 def plot(run: Run) -> Figure:

@@ -104,7 +104,7 @@ def test_the_verdict_tells_format_and_one_answer_from_skill(directions, model, t
     assert gain.startswith("own: +50.0 points over base [")
     assert "; better than a random direction" in gain
     assert "; not distinguishable from always giving the commonest answer" in gain
-    assert "+50.0 points of it are format" in format
+    assert "format accounts for +50.0 points" in format
 
 
 def test_tuning_finds_the_planted_setting_on_validation(directions, model, tokenizer):
