@@ -55,7 +55,7 @@ class Step:
 
     def _plan(self, like: Tensor) -> tuple[Tensor, list[Padded | Siblings], Tensor]:
         planned = list(buckets(self._spans, self._gather, like))
-        places = torch.cat([bucket.places for bucket in planned]).cpu().numpy()
+        places = np.concatenate([bucket.places for bucket in planned])
         first = np.unique(places, return_index=True)[1]
         written, unpadded = (torch.as_tensor(a, device=like.device) for a in (self._written, first))
         return written, planned, unpadded

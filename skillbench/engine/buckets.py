@@ -29,7 +29,8 @@ class Padded:
     def __init__(self, spans: Sequence[Span], like: Tensor) -> None:
         counts, offsets, lengths = np.array([(s.size, s.offset, len(s.slots)) for s in spans]).T
         nth = np.minimum(np.arange(counts.max()), counts[:, None] - 1)
-        self.places = torch.as_tensor(offsets[:, None] + nth, device=like.device).flatten()
+        self.places = (offsets[:, None] + nth).flatten()
+        self._queries = torch.as_tensor(self.places, device=like.device)
         self._slots = _padded([span.slots for span in spans], like)
         seen = (lengths - counts)[:, None] + nth + 1
         self._mask = _mask(seen.repeat(like.shape[2], axis=1), like)[:, None]
@@ -38,7 +39,7 @@ class Padded:
         seen = pool.index_select(0, self._slots.flatten()).unflatten(0, self._slots.shape)
         keys, values = seen.permute(2, 0, 3, 1, 4)  # each [spans, kv_heads, keys, head]
         # A group's heads become further queries, so no key is repeated.
-        folded = query[self.places].unflatten(0, (len(seen), -1)).transpose(1, 2)
+        folded = query[self._queries].unflatten(0, (len(seen), -1)).transpose(1, 2)
         output = nn.functional.scaled_dot_product_attention(
             folded.flatten(2, 3), keys, values, attn_mask=self._mask, scale=scale
         )
@@ -54,7 +55,7 @@ class Siblings:
 
     def __init__(self, spans: Sequence[Span], shared: int, like: Tensor) -> None:
         _, kv_heads, group, _ = like.shape
-        self.places = torch.tensor([span.offset for span in spans])
+        self.places = np.array([span.offset for span in spans])
         self._shared = torch.as_tensor(spans[0].slots[:shared])
         own = [span.slots[shared:] for span in spans]
         self._mask = _mask(np.array([[len(slots)] for slots in own]), like)
