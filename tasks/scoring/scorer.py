@@ -86,7 +86,7 @@ def score(
     `operands` are the two numbers of a `relation` item; other kinds ignore them. An unknown kind,
     or a reference that cannot be read as its kind, is an `InputError`.
     """
-    reference = _reference(answer, kind, tuple(operands or ()))
+    reference = _reference(answer, kind, operands)
     rule = _RULES[kind]
     text = outside_thinking(response)
     closed = closed_boxes(text)
@@ -105,8 +105,7 @@ def score(
     return Score(correct=correct, lenient=correct, boxed=True, extracted=boxes[-1].content)
 
 
-@lru_cache(maxsize=2**12)
-def _reference(answer: str, kind: str, operands: tuple[int | str, ...]) -> Any:
+def _reference(answer: str, kind: str, operands: Sequence[int | str] | None) -> Any:
     if kind not in _RULES:
         raise unknown("kind", kind, KINDS)
     rule = _RULES[kind]
