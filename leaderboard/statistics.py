@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from math import floor, inf, log10
-from typing import Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, Self, TypeVar
 
 import numpy as np
 
 from skillbench.leaderboard.inference import LEVEL, Score, Student
 from skillbench.leaderboard.variance import (
+    Codes,
     Floats,
     Spread,
     codes,
@@ -38,6 +39,22 @@ class Observation(NamedTuple):
 
 Sample = Mapping[str, Observation]
 """One arm's values on one metric, by item id."""
+
+
+class Design(NamedTuple):
+    """For each item, the groups that it belongs to."""
+
+    skills: Codes
+    clusters: Codes
+    draws: Codes | None
+
+    @classmethod
+    def of(
+        cls, skills: Sequence[Hashable], facts: Sequence[Hashable], draws: Sequence[Sequence[Any]]
+    ) -> Self:
+        """`draws` has a row for each random arm. Facts and draws are a skill's own."""
+        drawn = codes(zip(skills, *draws, strict=True)) if draws else None
+        return cls(codes(skills), codes(zip(skills, facts, strict=True)), drawn)
 
 
 @dataclass(frozen=True)
@@ -93,6 +110,12 @@ class Fit:
     values: Floats
     clusters: int
 
+    def estimate(self) -> Estimate:
+        ends = [end for test in self.tests for end in test.interval()]
+        if isinstance(first := self.tests[0], Score):
+            ends += first.exact_limits()
+        return Estimate(first.mean, min(ends), max(ends), len(self.values), self.clusters)
+
     def difference(self) -> Difference:
         lows, highs = zip(*(test.interval() for test in self.tests), strict=True)
         return Difference(
@@ -117,11 +140,7 @@ class Fit:
 
 def estimate(sample: Sample, *, bounds: Bounds = POINTS) -> Estimate:
     """The unweighted mean over skills of each skill's mean."""
-    fitted = fit([(1, sample)], bounds=bounds)
-    ends = [end for test in fitted.tests for end in test.interval()]
-    if isinstance(first := fitted.tests[0], Score):
-        ends += first.exact_limits()
-    return Estimate(first.mean, min(ends), max(ends), len(sample), fitted.clusters)
+    return fit([(1, sample)], bounds=bounds).estimate()
 
 
 def difference(new: Sample, old: Sample, *, bounds: Bounds = POINTS) -> Difference:
@@ -171,16 +190,19 @@ def fit(terms: Sequence[tuple[float, Sample]], *, bounds: Bounds) -> Fit:
     items = _shared_items([sample for _, sample in terms])
     arms = [tuple(zip(*map(sample.__getitem__, items), strict=True)) for _, sample in terms]
     names, facts, _, _ = arms[0]
-    table = np.array([values for _, _, values, _ in arms], dtype=float)  # [arms, items]
+    table = np.array([values for _, _, values, _ in arms], dtype=float)
     _check_values(table, items, bounds)
+    drawn = [draws for *_, draws in arms if draws.count(None) < len(items)]
+    return fit_table([weight for weight, _ in terms], table, Design.of(names, facts, drawn), bounds)
 
-    factors = np.array([factor for factor, _ in terms], dtype=float)
+
+def fit_table(weights: Sequence[float], table: Floats, design: Design, bounds: Bounds) -> Fit:
+    """`table` is `[arms, items]`, with a weight for each arm."""
+    factors, (skills, clusters, draws) = np.array(weights, dtype=float), design
     values = factors @ table
     values[abs(values) < 1e-12 * (abs(factors) @ abs(table))] = 0  # as in 0.1 + 0.2 - 0.3
-    skills, clusters = codes(names), codes(zip(names, facts, strict=True))
     spreads = [spread(values, skills, clusters)]
-    if drawn := [draws for *_, draws in arms if draws.count(None) < len(items)]:
-        draws = codes(zip(names, *drawn, strict=True))
+    if draws is not None:
         spreads.append(spread_with_draws(values, skills, clusters, draws))
 
     mean = float((np.bincount(skills, values) / np.bincount(skills)).mean())

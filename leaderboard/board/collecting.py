@@ -15,8 +15,8 @@ import psutil
 
 from skillbench import leaderboard, tasks
 from skillbench.leaderboard.board.summaries import Summary, Texts, summarise
-from skillbench.leaderboard.entries import Entry, Mark, contents, entry_folders, read_mark, verify
-from skillbench.leaderboard.entries.loading import within
+from skillbench.leaderboard.entries import Entry, Mark, contents, entry_folders, read_mark
+from skillbench.leaderboard.entries.loading import load_entry, within
 from skillbench.tasks.errors import InputError, first_line
 from skillbench.tasks.files import cache_folder, check_writable, write_whole
 
@@ -82,7 +82,7 @@ def _verify_all(
 
 def _verify(folder: Path, file: Path) -> Summary | str:
     try:
-        summary, texts = summarise(verify(folder))
+        summary, texts = summarise(load_entry(folder))
         lines = f"{summary.model_dump_json()}\n{json.dumps(texts)}\n"
     except InputError as error:
         return str(error)

@@ -3,27 +3,22 @@
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
+import numpy as np
+
 from skillbench.leaderboard.board.summaries import Sheet
-from skillbench.leaderboard.statistics import (
-    Difference,
-    Estimate,
-    Observation,
-    Sample,
-    difference,
-    estimate,
-)
+from skillbench.leaderboard.statistics import POINTS, Design, Difference, Estimate, Fit, fit_table
 
 Sheets = Mapping[str, Sheet]
 """By skill."""
+_BySkill = tuple[tuple[int | None, ...], ...]
 
 
 def score(sheets: Sheets, skills: Sequence[str], metric: str) -> Estimate | None:
-    return estimate(found) if (found := _sample(sheets, skills, metric)) else None
+    return found.estimate() if (found := _fit([sheets], skills, metric)) else None
 
 
 def gain(new: Sheets, old: Sheets, skills: Sequence[str], metric: str) -> Difference | None:
-    ours, theirs = _sample(new, skills, metric), _sample(old, skills, metric)
-    return difference(ours, theirs) if ours and theirs else None
+    return found.difference() if (found := _fit([new, old], skills, metric)) else None
 
 
 def share(sheet: Sheet, metric: str) -> float:
@@ -32,38 +27,34 @@ def share(sheet: Sheet, metric: str) -> float:
 
 def skill_gain(new: Sheet, old: Sheet, metric: str) -> Difference:
     """It depends only on how each cluster moved, so most cells of a large board share a result."""
-    moves: dict[int, list[int]] = {}
+    moves: list[list[int]] = [[] for _ in range(max(new.clusters) + 1)]
     for cluster, a, b in zip(new.clusters, new.scores[metric], old.scores[metric], strict=True):
-        moves.setdefault(cluster, []).append((a > b) - (a < b))
-    return _gain_of_moves(tuple(sorted(tuple(sorted(each)) for each in moves.values())))
+        moves[cluster].append((a > b) - (a < b))
+    return _gain_of_moves(tuple(sorted(map(tuple, map(sorted, moves)))))
 
 
 @lru_cache(maxsize=2**16)
 def _gain_of_moves(clusters: tuple[tuple[int, ...], ...]) -> Difference:
-    moves = [(str(cluster), move) for cluster, each in enumerate(clusters) for move in each]
-    new, old = (
-        {str(n): Observation("", fact, 100 * (move == way)) for n, (fact, move) in enumerate(moves)}
-        for way in (1, -1)
-    )
-    return difference(new, old)
+    labels, moves = zip(*((n, m) for n, each in enumerate(clusters) for m in each), strict=True)
+    table = 100.0 * np.equal.outer((1, -1), moves)
+    return fit_table((1, -1), table, _design((labels,), ()), POINTS).difference()
 
 
-def _sample(sheets: Sheets, skills: Sequence[str], metric: str) -> Sample | None:
-    if not all(skill in sheets and metric in sheets[skill].scores for skill in skills):
+def _fit(arms: Sequence[Sheets], skills: Sequence[str], metric: str) -> Fit | None:
+    """The first arm, less the second if there is one."""
+    if not all(skill in arm and metric in arm[skill].scores for arm in arms for skill in skills):
         return None
-    sample: dict[str, Observation] = {}
-    for skill in skills:
-        sheet = sheets[skill]
-        sample.update(_observations(skill, sheet.scores[metric], sheet.clusters, sheet.draws))
-    return sample
+    rows = [[arm[skill] for skill in skills] for arm in arms]
+    digits = "".join([sheet.scores[metric] for row in rows for sheet in row])
+    table = 100.0 * (np.frombuffer(digits.encode(), "S1") == b"1").reshape(len(arms), -1)
+    draws = tuple(tuple(sheet.draws or () for sheet in row) for row in rows if row[0].draws)
+    design = _design(tuple(sheet.clusters for sheet in rows[0]), draws)
+    return fit_table((1, -1)[: len(arms)], table, design, POINTS)
 
 
 @lru_cache(maxsize=2**10)
-def _observations(
-    skill: str, scores: str, clusters: tuple[int, ...], draws: tuple[int | None, ...] | None
-) -> Sample:
-    rows = zip(scores, clusters, draws or [None] * len(scores), strict=True)
-    return {
-        f"{skill}/{n}": Observation(skill, str(cluster), 100 * int(value), draw)
-        for n, (value, cluster, draw) in enumerate(rows)
-    }
+def _design(clusters: _BySkill, draws: tuple[_BySkill, ...]) -> Design:
+    """A board's rows all have the same."""
+    skills = [skill for skill, each in enumerate(clusters) for _ in each]
+    facts, *drawn = ([label for each in arm for label in each] for arm in (clusters, *draws))
+    return Design.of(skills, facts, drawn)

@@ -1,22 +1,26 @@
 """All that the boards need of an entry, in a few kilobytes, and its texts apart from that."""
 
 import hashlib
-import json
 import zlib
 from base64 import b64encode
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from pydantic_core import to_json
 
 from skillbench.leaderboard.board.tracks import TRACKS, role
 from skillbench.leaderboard.entries import RANKED, Card, Entry
-from skillbench.leaderboard.entries.items import questions
-from skillbench.leaderboard.records import Record, RunInfo, Stored
+from skillbench.leaderboard.entries.items import Question, questions_of
+from skillbench.leaderboard.entries.rescoring import results
+from skillbench.leaderboard.records import Items, RunInfo, Stored
 from skillbench.leaderboard.runs import Run
 from skillbench.leaderboard.variance import codes
-from skillbench.tasks.suites import Doc
 
 Texts = dict[str, str]
 """Lists of questions or responses, as deflated JSON in base64, each under its hash."""
 
+_Rows = tuple[tuple[str | None, ...], ...]
 _METRICS = {metric for track in TRACKS for metric in (track.metric, *track.also)}
 _ROLES = {name for t in TRACKS for name in ("base", *t.prompts, t.steered, t.random)}
 
@@ -50,7 +54,7 @@ class Summary(Stored):
 
 
 def summarise(entry: Entry) -> tuple[Summary, Texts]:
-    """Of a verified entry, whose ranked runs have the arms that their names say."""
+    """Of a loaded entry. The arms that a board shows are scored again, and the others skipped."""
     texts: Texts = {}
     series = [
         Series(run=number, role=part, sheets=dict(_sheets(run, arm, texts)))
@@ -67,29 +71,59 @@ def summarise(entry: Entry) -> tuple[Summary, Texts]:
 
 
 def _sheets(run: Run, arm: str, texts: Texts) -> Iterator[tuple[str, Sheet]]:
-    by_item, steered = {r.item: r for r in run.by_arm[arm]}, arm == RANKED[run.info.study].arm
-    by_skill: dict[str, list[Doc]] = {}
-    for question in questions(run).values():
-        by_skill.setdefault(question.doc["skill"], []).append(question.doc)
-    for skill, docs in by_skill.items():
-        records, kept = [by_item[doc["id"]] for doc in docs], {}
-        if steered:
-            kept["questions"] = _keep([(d["question"], d.get("answer")) for d in docs], texts)
-        if steered or arm == "base":
-            kept["responses"] = _keep([(r.response, r.extracted, r.ending) for r in records], texts)
-        clusters = tuple(codes(record.fact for record in records).tolist())
-        draws = tuple(record.draw for record in records) if arm == "random" else None
-        yield skill, Sheet(scores=_scores(records), clusters=clusters, draws=draws, **kept)
+    records, found = {r.item: r for r in run.by_arm[arm]}, results(run, arm)
+    for skill, blank in _blanks(run.info.items, run.info.items_sha256).items():
+        scores = [found[item]["scores"] for item in blank.items]
+        sheet: dict[str, Any] = {"clusters": blank.clusters, "scores": _digits(scores)}
+        if arm == "random":
+            sheet["draws"] = blank.draws
+        if arm == RANKED[run.info.study].arm:
+            sheet["questions"] = _keep(blank.questions, texts)
+        if arm in ("base", RANKED[run.info.study].arm):
+            rows = [
+                (records[item].response, found[item].get("extracted"), records[item].ending)
+                for item in blank.items
+            ]
+            sheet["responses"] = _keep(tuple(rows), texts)
+        yield skill, Sheet(**sheet)
 
 
-def _scores(records: Sequence[Record]) -> dict[str, str]:
-    metrics = (metric for metric in records[0].scores if metric in _METRICS)
-    return {m: "".join(["1" if r.scores[m] else "0" for r in records]) for m in metrics}
+class _Blank(NamedTuple):
+    """What every sheet of a skill has in common."""
+
+    items: list[str]
+    clusters: tuple[int, ...]
+    draws: tuple[int, ...]
+    questions: _Rows
 
 
-def _keep(rows: object, texts: Texts) -> str:
-    content = json.dumps(rows).encode()
-    key = hashlib.sha256(content).hexdigest()[:32]
-    if key not in texts:
-        texts[key] = b64encode(zlib.compress(content, 1)).decode()
+@lru_cache(maxsize=64)
+def _blanks(items: Items, sha256: str) -> dict[str, _Blank]:
+    by_skill: dict[str, list[Question]] = {}
+    for question in questions_of(items, sha256).values():
+        by_skill.setdefault(question.doc["skill"], []).append(question)
+    return {
+        skill: _Blank(
+            [q.doc["id"] for q in asked],
+            tuple(codes(q.doc["fact"] for q in asked).tolist()),
+            tuple(q.draw for q in asked),
+            tuple((q.doc["question"], q.doc.get("answer")) for q in asked),
+        )
+        for skill, asked in by_skill.items()
+    }
+
+
+def _digits(scores: Sequence[Mapping[str, float]]) -> dict[str, str]:
+    metrics = (metric for metric in scores[0] if metric in _METRICS)
+    return {m: "".join(["1" if each[m] else "0" for each in scores]) for m in metrics}
+
+
+def _keep(rows: _Rows, texts: Texts) -> str:
+    key, texts[key] = _packed(rows)
     return key
+
+
+@lru_cache(maxsize=2**10)
+def _packed(rows: _Rows) -> tuple[str, str]:
+    content = to_json(rows)
+    return hashlib.sha256(content).hexdigest()[:32], b64encode(zlib.compress(content, 1)).decode()

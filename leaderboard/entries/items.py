@@ -20,7 +20,7 @@ class Question:
 
 
 def questions(run: Run) -> Mapping[str, Question]:
-    return _questions(run.info.items, run.info.items_sha256)
+    return questions_of(run.info.items, run.info.items_sha256)
 
 
 def check_complete(run: Run) -> None:
@@ -41,7 +41,7 @@ def check_complete(run: Run) -> None:
 
 
 @lru_cache(maxsize=64)
-def _questions(items: Items, sha256: str) -> dict[str, Question]:
+def questions_of(items: Items, sha256: str) -> dict[str, Question]:
     suite, parts = find_suite(items.suite), (items.skills, items.splits)
     if not all(part and len(set(part)) == len(part) for part in parts):
         raise InputError("it names no skill or split, or one twice; run it again")

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from skillbench.leaderboard.entries import contents
 from skillbench.leaderboard.entries.card import CARD, Card
+from skillbench.leaderboard.entries.claims import check_claims
 from skillbench.leaderboard.entries.header import read_provenance
 from skillbench.leaderboard.entries.items import check_complete
 from skillbench.leaderboard.entries.rules import RANKED, check_not_test, check_ranked
@@ -88,6 +89,7 @@ def _runs(folder: Path, names: Sequence[str], card: Card) -> Iterator[Run]:
             if run.info.study in RANKED:
                 check_ranked(run.info, card.directions.sha256)
             check_complete(run)
+            check_claims(run)
         yield run
 
 

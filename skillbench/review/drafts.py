@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from skillbench.directions import DirectionSet
+from skillbench.leaderboard.entries.claims import PASSED, self_reported
 from skillbench.leaderboard.entries.items import check_complete
 from skillbench.leaderboard.entries.loading import within
-from skillbench.leaderboard.entries.rescoring import PASSED, self_reported
 from skillbench.leaderboard.entries.rules import RANKED, check_ranked
 from skillbench.leaderboard.records import Record, RunInfo
 from skillbench.leaderboard.runs import Run

@@ -12,12 +12,12 @@ from skillbench.engine import Engine
 from skillbench.exchange.sources import locate
 from skillbench.leaderboard import findings
 from skillbench.leaderboard.entries import RANKED, Entry, Mark
+from skillbench.leaderboard.entries.claims import PASSED, self_reported
 from skillbench.leaderboard.entries.contents import file_sha256
 from skillbench.leaderboard.entries.evidence import Check, agreement, carries_over
 from skillbench.leaderboard.entries.header import read_provenance
 from skillbench.leaderboard.entries.loading import within
 from skillbench.leaderboard.entries.packing import without_paths
-from skillbench.leaderboard.entries.rescoring import PASSED, self_reported
 from skillbench.leaderboard.entries.rules import check_not_test
 from skillbench.leaderboard.records import RunInfo, first_difference
 from skillbench.leaderboard.runs import DIRECTIONS, Run

@@ -10,7 +10,7 @@ import pytest
 from skillbench.cli import main
 from skillbench.leaderboard import findings, published
 from skillbench.leaderboard.board import collecting, report, standings
-from skillbench.leaderboard.entries import verify
+from skillbench.leaderboard.entries import load_entry, verify
 from skillbench.tasks.math import ATOMIC, COMPOSITE
 
 ALL, ATOMS = "Own direction, all skills", "Own direction, atomic skills"
@@ -185,7 +185,9 @@ def test_a_broken_submission_is_reported_and_the_rest_stand(repository, capsys, 
     submissions = repository.root / "submissions"
     (submissions / "cut/composition/records.jsonl.gz").write_bytes(b"not gzip")
     (submissions / "stray/notes.txt").touch()
-    monkeypatch.setattr(collecting, "verify", lambda f: 1 / 0 if f.name == "odd" else verify(f))
+    monkeypatch.setattr(
+        collecting, "load_entry", lambda f: 1 / 0 if f.name == "odd" else load_entry(f)
+    )
     code, out, err = command(repository, capsys, "--json")
     board, left_out, _ = json.loads(out)["tables"]
     causes = {row["name"]: row["cause"] for row in left_out["rows"]}
@@ -196,7 +198,7 @@ def test_a_broken_submission_is_reported_and_the_rest_stand(repository, capsys, 
 
 def test_an_entry_is_verified_again_only_when_it_changes(repository, monkeypatch):
     folder, seen = repository.submit("a", repository.run("composition", limit=2)), []
-    monkeypatch.setattr(collecting, "verify", lambda f: seen.append(f.name) or verify(f))
+    monkeypatch.setattr(collecting, "load_entry", lambda f: seen.append(f.name) or load_entry(f))
     first = report(repository.build()).render()
     assert (report(repository.build()).render(), seen) == (first, ["a"])
 
