@@ -10,7 +10,8 @@ from workloads import arm
 from skillbench import Engine
 from skillbench.defaults import DEFAULT_MODEL
 from skillbench.models import ModelSpec
-from skillbench.tasks.math import items, skill_names
+from skillbench.tasks.math import SKILLS, items
+from skillbench.tasks.suites import skill_names
 
 
 def measure(model: str, skills: list[str], limit: int) -> tuple[float, int]:
@@ -24,7 +25,7 @@ def measure(model: str, skills: list[str], limit: int) -> tuple[float, int]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default=DEFAULT_MODEL)
-    parser.add_argument("--skills", nargs="+", help="default: all")
+    parser.add_argument("--skills", nargs="+", default=SKILLS, help="default: all")
     parser.add_argument("--limit", type=int, default=10, help="items for each skill, at most 80")
     options = parser.parse_args()
     runs = [(options.model, skill_names(options.skills), n * options.limit) for n in (1, 10)]

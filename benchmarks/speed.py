@@ -20,8 +20,9 @@ from matmul import bare_rate, clock, counting_flops
 from skillbench import DirectionSet, Engine
 from skillbench.defaults import DEFAULT_MODEL, directions_path
 from skillbench.models import ModelSpec
-from skillbench.tasks.math import items, skill_names
+from skillbench.tasks.math import SKILLS, items
 from skillbench.tasks.math.prompts import extraction_text
+from skillbench.tasks.suites import skill_names
 
 T = TypeVar("T")
 Result = tuple[str, float, str]  # tool, seconds, remark
@@ -84,7 +85,7 @@ def main() -> None:
     parser.add_argument("--model", default=DEFAULT_MODEL)
     parser.add_argument("--directions", default="default")
     parser.add_argument("--dtype", default="auto")
-    parser.add_argument("--skills", nargs="+", help="default: all")
+    parser.add_argument("--skills", nargs="+", default=SKILLS, help="default: all")
     parser.add_argument("--limit", type=int, default=30, help="items for each skill")
     parser.add_argument("--peers", nargs="*", choices=peers.GENERATORS, default=[*peers.GENERATORS])
     parser.add_argument("--batch-sizes", nargs="*", type=int, default=[8, 16, 32, 64])

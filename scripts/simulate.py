@@ -9,7 +9,7 @@ import numpy as np
 from skillbench.leaderboard.inference import LEVEL
 from skillbench.leaderboard.statistics import POINTS, Observation, Sample, difference, estimate, fit
 from skillbench.leaderboard.variance import codes
-from skillbench.tasks.math import items, skill_names
+from skillbench.tasks.math import SKILLS, items
 
 Layout = list[tuple[str, str]]
 """Each item's skill and cluster."""
@@ -20,7 +20,7 @@ def grid(clusters: list[int], size: int = 1) -> Layout:
     return [(str(s), str(i // size)) for s, n in enumerate(clusters) for i in range(n * size)]
 
 
-LITE = [(item.skill, item.fact) for skill in skill_names() for item in items(skill, limit=30)]
+LITE = [(item.skill, item.fact) for skill in SKILLS for item in items(skill, limit=30)]
 CODE = grid([5, 3, 2, 2, 2, 1, 1, 1, 1], 4)
 
 

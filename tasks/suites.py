@@ -9,7 +9,6 @@ from skillbench.tasks.code import items as code
 from skillbench.tasks.code.pairs import DIRECTIONS, Side
 from skillbench.tasks.errors import InputError, unknown
 from skillbench.tasks.math.prompts import LEAD, boxed_answer
-from skillbench.tasks.math.skills import GROUPS
 from skillbench.tasks.protocols import Protocol
 from skillbench.tasks.scoring import score
 
@@ -119,7 +118,11 @@ SUITES = {
         limits={},
     ),
 }
-_GROUPS: Mapping[str, Iterable[str]] = {**GROUPS, "code": DIRECTIONS}
+_GROUPS: Mapping[str, Iterable[str]] = {
+    "atomic": math.ATOMIC,
+    "composite": math.COMPOSITE,
+    "code": DIRECTIONS,
+}
 
 
 def find_suite(name: str) -> Suite:

@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Context, Option
 
 from skillbench.cli import options
-from skillbench.defaults import DEFAULT_MODEL, directions_path
+from skillbench.defaults import DEFAULT_MODEL
 from skillbench.tasks.files import check_writable
 
 Data = Annotated[
@@ -53,7 +53,9 @@ def extract(
     ] = False,
     add_to: Annotated[
         str | None,
-        Option(metavar="FILE", help="Also write the directions of this file, or of default."),
+        Option(
+            metavar="FILE", help="Also write the directions of this file, Hub address or default."
+        ),
     ] = None,
     seed: Annotated[int, Option(help="Which draw the random method makes.")] = 0,
     alpha: options.Alpha = None,
@@ -74,8 +76,8 @@ def extract(
     """
     check_writable(output := output.expanduser())
 
-    from skillbench.directions import DirectionSet
     from skillbench.engine import open_engine
+    from skillbench.exchange import open_directions
     from skillbench.extraction.datasets import find_datasets
     from skillbench.extraction.methods import find_method
     from skillbench.extraction.skills import extract_from
@@ -85,7 +87,7 @@ def extract(
     if method is not None:
         find_method(method)
     recommended = Settings.parse(alpha=alpha, scale=scale, layers=layers, positions=positions)
-    old = None if add_to is None else DirectionSet.load(directions_path(add_to, model))
+    old = None if add_to is None else open_directions(add_to, model, revision=revision)
     names = None if skills is None else options.split(skills)
     datasets = find_datasets(data, names, limit=limit, labelled=labelled)
     spec = ModelSpec(model, revision, dtype, device, device_map)

@@ -36,12 +36,23 @@ def train(
             "[default: all]",
         ),
     ] = None,
-    limit: Annotated[int | None, Option(min=1, help="Examples for each direction.")] = None,
-    steps: Annotated[int | None, Option(min=1, help="Steps for each direction.")] = None,
-    batch_size: Annotated[int | None, Option(min=1, help="Examples in a step.")] = None,
-    learning_rate: Annotated[float | None, Option(help="The first step's size.")] = None,
+    limit: Annotated[
+        int | None, Option(min=1, help="Examples for each direction.  [default: 96; for reps, all]")
+    ] = None,
+    steps: Annotated[
+        int | None, Option(min=1, help="Steps for each direction.  [default: 24; for reps, 200]")
+    ] = None,
+    batch_size: Annotated[
+        int | None, Option(min=1, help="Examples in a step.  [default: 12; for reps, 6]")
+    ] = None,
+    learning_rate: Annotated[
+        float | None, Option(help="The first step's size.  [default: 0.3; for reps, 0.04]")
+    ] = None,
     alpha: Annotated[
-        float | None, Option(help="For likelihood: the strength, as a share of the residual norm.")
+        float | None,
+        Option(
+            help="For likelihood: the strength, as a share of the residual norm.  [default: 0.04]"
+        ),
     ] = None,
     seed: Annotated[int | None, Option(help="For reps: the examples' order and strengths.")] = None,
     layers: options.Layers = None,

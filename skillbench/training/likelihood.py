@@ -25,7 +25,7 @@ from skillbench.tasks import math
 from skillbench.tasks.errors import InputError
 from skillbench.tasks.files import check_writable
 from skillbench.tasks.labelled import Text
-from skillbench.tasks.suites import SUITES
+from skillbench.tasks.suites import SUITES, skill_names
 from skillbench.training.job import Example, Job, check_positive, earlier_work, header, tokenised
 from skillbench.training.replay import Replay, frozen
 
@@ -54,7 +54,7 @@ def run(job: Job) -> str:
         source, groups = job.data.name, labelled_examples(job.data, job.skills, recipe.limit)
     else:
         source = f"skillset_math v{math.VERSION}"
-        groups = math_examples(math.skill_names(job.skills), recipe.limit)
+        groups = math_examples(skill_names(job.skills or math.SKILLS), recipe.limit)
     engine = open_engine(job.model)
     metadata = describe(engine, groups, recipe, source, job.model.revision)
     done = earlier_work(path, metadata)

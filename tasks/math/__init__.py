@@ -1,7 +1,7 @@
 """SkillSet-Math: 16 atomic and 18 composite skills, generated from a seed."""
 
 from skillbench.tasks.math.prompts import PROMPTS, prompt
-from skillbench.tasks.math.skills import ATOMIC, COMPOSITE, SKILLS, skill_names
+from skillbench.tasks.math.skills import ATOMIC, COMPOSITE, SKILLS
 from skillbench.tasks.math.splits import SIZES, VERSION, Item, items
 
 __all__ = [
@@ -14,5 +14,4 @@ __all__ = [
     "Item",
     "items",
     "prompt",
-    "skill_names",
 ]

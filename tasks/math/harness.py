@@ -11,7 +11,7 @@ from skillbench.tasks.math.prompts import PROMPTS, prompt
 from skillbench.tasks.math.skills import ATOMIC, COMPOSITE
 from skillbench.tasks.math.splits import VERSION, items
 from skillbench.tasks.protocols import LITE, PAPER, PROTOCOLS, Protocol
-from skillbench.tasks.scoring import score
+from skillbench.tasks.suites import SUITES
 
 FOLDER = harness.TASK_FOLDER / "math"
 METRICS = ("acc", "acc_lenient", "boxed")
@@ -26,7 +26,8 @@ def load(*, skill: str, style: str, protocol: str, **_: object) -> Any:
 
 
 def process_results(doc: Mapping[str, Any], results: Sequence[str]) -> dict[str, int]:
-    return score(results[0], doc["answer"], doc["kind"], operands=doc.get("operands")).metrics()
+    scores: dict[str, int] = SUITES["math"].score(doc, results[0])["scores"]
+    return scores
 
 
 def task_name(subject: str, style: str = "base", protocol: Protocol = PAPER) -> str:

@@ -2,11 +2,12 @@ import json
 
 import pytest
 import torch
+from typer.main import get_command
 
 from skillbench import Direction, DirectionSet, Engine, Settings, Steering
-from skillbench.cli import main
+from skillbench.cli import app, main
 from skillbench.engine import Continuation
-from skillbench.training import likelihood
+from skillbench.training import likelihood, reps
 from skillbench.training.replay import Replay, frozen
 
 EXAMPLES = [
@@ -127,3 +128,10 @@ def test_chats_that_cannot_be_learnt(tmp_path, model_folder, capsys, sheet, more
     command = ["train", "--data", str(path), "--model", model_folder, "-o", str(tmp_path), *more]
     assert main(command) == 2
     assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("name", ["limit", "steps", "batch_size", "learning_rate", "alpha"])
+def test_the_help_gives_the_recipes_defaults(name):
+    (option,) = (p for p in get_command(app).commands["train"].params if p.name == name)
+    other = f"; for reps, {getattr(reps.Recipe, name) or 'all'}" if name != "alpha" else ""
+    assert f"[default: {getattr(likelihood.Recipe, name)}{other}]" in option.help
