@@ -47,7 +47,7 @@ def _is_text_or_list(value: ast.expr) -> bool:
 
 
 def _has_two_pointers(program: Program, loop: Loop) -> bool:
-    """Both index a sequence, or they leapfrog, or one marks the other and they are subtracted.
+    """Both index a sequence, or they leapfrog, or they are subtracted and mark a position.
 
     A `for` over the items is a position too, beside one that lasts from round to round.
     """
@@ -64,9 +64,10 @@ def _has_two_pointers(program: Program, loop: Loop) -> bool:
     if any((source, name) in copies and source in positions - {name} for name, source in marks):
         return True
     spans = [{name, source} for name, source in marks if name != source]
-    for term in only(ast.BinOp, nodes):
+    bookmarks = {name for name, source in marks if source in counted} & earlier
+    for term in (term for term in only(ast.BinOp, nodes) if isinstance(term.op, ast.Sub)):
         ends = {position(term.left), position(term.right)}
-        if isinstance(term.op, ast.Sub) and ends & (positions | counted) and ends in spans:
+        if (ends & (positions | counted) and ends in spans) or len(ends & bookmarks) == 2:
             return True
     own = positions - counted
     walks_items = isinstance(loop, ast.For) and program.library(loop.iter) not in _RANGES
