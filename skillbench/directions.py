@@ -64,6 +64,9 @@ class Metadata(Versioned):
     steering_layers: dict[str, Annotated[int, Field(ge=0)]] | None = None
     """What `layers=auto` means, by direction."""
 
+    def method_of(self, name: str) -> str | None:
+        return next((a.method for a in self.added or [] if name in a.directions), self.method)
+
 
 class UnknownDirection(InputError, KeyError):
     """Also a `KeyError`, as `Mapping.get` and `in` expect."""

@@ -104,7 +104,9 @@ def submit(
         model, revision, layers = _as_run(list(given.values()), model)
     model, source = model or DEFAULT_MODEL, directions or _copy_in(given)
     found = open_directions(source, model, revision=revision, layers=layers)
-    if not (method := method or found.metadata.method):
+    entered = [skill for run in given.values() for skill in run.info.items.skills]
+    methods = map(found.metadata.method_of, entered or options.listed(skills) or found)
+    if not (method := method or ", ".join(filter(None, dict.fromkeys(methods)))):
         raise InputError("the direction file does not say how it was made; give --method")
     about = {"name": name, "method": method, "authors": author, "link": link, "licence": licence}
     declared = {"hub": _hub_address(source, found), "split": trained_on}

@@ -226,3 +226,17 @@ def test_a_rerun_loads_no_unnamed_model_no_pickle_and_no_remote_code(
     monkeypatch.setattr("builtins.input", lambda prompt: "y")
     assert "custom code" in review(folder, 1, f"--model {coded}")
     assert not Path("ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("skills", "method"),
+    [("dfs_vs_union_find", "mean_diff"), ("list_index,dfs_vs_union_find", "pca, mean_diff")],
+)
+def test_the_card_names_the_methods_of_the_directions_entered(
+    cli, short, model_folder, skills, method
+):
+    given = f"--model {model_folder} --limit 2"
+    cli(f"extract {given} --skills list_index,dfs_vs_union_find -o both.safetensors")
+    card = "--name both --author Ada --licence MIT"
+    folder = cli(f"submit {given} {card} --directions both.safetensors --skills {skills}")
+    assert verify(folder.strip()).card.method == method
