@@ -110,7 +110,7 @@ def tuned(run: Run, directions: "DirectionSet") -> "DirectionSet":
 
 def report(run: Run) -> Report:
     best, means = _best(run), _means(run)
-    curves = _curves(run)
+    curves, sloped = _curves(run), _SLOPE.keys() <= run.info.arms.keys()
     grid: list[Row] = [
         {"alpha": f"{alpha:+g}"} | {f"layers={k}": curve.get(alpha) for k, curve in curves.items()}
         for alpha in sorted({alpha for curve in curves.values() for alpha in curve})
@@ -122,8 +122,8 @@ def report(run: Run) -> Report:
             "layers": point.layers,
             "base": means["base"][skill],
             "best": means[point.arm][skill],
-            "slope": _slope(run, skill),
         }
+        | ({"slope": _slope(run, skill)} if sloped else {})
         for skill, point in best.items()
     ]
     note = (
@@ -132,7 +132,7 @@ def report(run: Run) -> Report:
     )
     tables = [
         Table(f"Average gain in {findings.headline(run)} over base", grid),
-        Table("Best settings", skills, note),
+        Table("Best settings", skills, note if sloped else ""),
     ]
     verdicts = [
         f"{sum(point.alpha != 0 for point in best.values())} of {len(best)} skills do best with "
@@ -192,10 +192,8 @@ def _curves(run: Run) -> dict[str, dict[float, Difference]]:
     return curves
 
 
-def _slope(run: Run, skill: str) -> Difference | None:
+def _slope(run: Run, skill: str) -> Difference:
     """A central difference over the grid's smallest strength."""
-    if not _SLOPE.keys() <= run.info.arms.keys():
-        return None
     terms = [
         (0.5 / run.info.arms[arm].settings["alpha"], run.sample(arm, LIKELIHOOD, [skill]))
         for arm in _SLOPE

@@ -91,6 +91,11 @@ def test_tuning_and_evolution_never_see_the_evaluation_problems():
     assert not {doc["fact"] for doc in validation + exercises} & {p.name for p in problems()}
 
 
+def test_tuning_code_reports_no_slope(run):
+    _, best = run("tune --skills dfs_vs_bfs --limit 2 --alpha 1 --layers 3")["tables"]
+    assert list(best["rows"][0]) == ["skill", "alpha", "layers", "base", "best"]
+
+
 def test_the_situation_sets_the_sign(pairs):
     trials = Experiment(personalization.plan(Choices(pairs))).trials
     assert len(trials) == 5 * 72
