@@ -239,4 +239,4 @@ def test_the_card_names_the_methods_of_the_directions_entered(
     cli(f"extract {given} --skills list_index,dfs_vs_union_find -o both.safetensors")
     card = "--name both --author Ada --licence MIT"
     folder = cli(f"submit {given} {card} --directions both.safetensors --skills {skills}")
-    assert verify(folder.strip()).card.method == method
+    assert entries.verify(folder.strip()).card.method == method
