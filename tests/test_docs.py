@@ -1,8 +1,12 @@
 import re
 import runpy
+import shlex
 from pathlib import Path
 
 import pytest
+import typer
+
+from skillbench.cli import app
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -20,3 +24,22 @@ def test_links_lead_somewhere(page):
         headings = re.findall(r"^#+ (.*)", target, re.MULTILINE)
         slugs = [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
         assert not anchor or anchor in slugs
+
+
+def parse(line):
+    """Check a command line's subcommands, options and their types, and run nothing."""
+    command, (name, *arguments) = typer.main.get_command(app), shlex.split(line, comments=True)
+    while hasattr(command, "commands"):
+        name, *arguments = arguments
+        command = command.commands[name]
+    command.make_context(name, arguments)
+
+
+def test_every_command_in_the_manual_is_accepted():
+    manual = "".join(page.read_text(encoding="utf-8") for page in PAGES).replace("\\\n", "")
+    lines = re.findall(r"^skillbench [^|>\n]*", manual, re.MULTILINE)
+    assert len(lines) > 50
+    for line in lines:
+        parse(line)
+    with pytest.raises(typer.TyperException, match="--no-such"):
+        parse(f"{lines[0]} --no-such")
