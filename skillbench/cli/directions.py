@@ -59,6 +59,7 @@ def show(file: File = "default", model: MadeFor = None, as_json: options.Json = 
         return
     if norms := header.get("residual_norms"):
         header["residual_norms"] = f"{min(norms):.4g} to {max(norms):.4g}"
+    header.pop("tuned", None)  # the rows hold each direction's settings
     facts = [(key, value) for key, value in header.items() if value not in ({}, None)]
     print(printable(tabulate(facts, tablefmt="plain", disable_numparse=True)), end="\n\n")
     print(printable(tabulate(rows, headers="keys", floatfmt=".4g", disable_numparse=[0, 1, 5])))

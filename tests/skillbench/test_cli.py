@@ -8,6 +8,7 @@ import torch
 
 from skillbench import DirectionSet
 from skillbench.cli import main
+from skillbench.directions import Metadata
 from skillbench.leaderboard.escaping import printable
 
 ROW = {"id": 1, "response": "So \\boxed{−4}", "answer": "-4", "kind": "number"}
@@ -122,6 +123,12 @@ def test_extract_then_combine_then_show(run, model_folder, tmp_path):
     assert shown["expressions"] == {"mix": "list_index - list_length", "combined": "2*mix"}
     assert {row["layers"] for row in shown["directions"]} == {"-1"}
     assert "list_length" in run("directions", "show", mixed)
+
+
+def test_show_gives_a_tuned_strength_once(run, tmp_path):
+    metadata = Metadata(tuned={"a": {"alpha": 0.375}})
+    DirectionSet({"a": torch.ones(2, 4)}, metadata).save(tmp_path / "tuned.safetensors")
+    assert run("directions", "show", tmp_path / "tuned.safetensors").count("0.375") == 1
 
 
 def test_try_shows_both_arms_and_obeys_the_strength(run, model_folder, direction_file):
