@@ -1,5 +1,6 @@
-"""Three kinds of plot, each of estimates with their intervals."""
+"""Plots of estimates with their intervals."""
 
+import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -7,6 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from skillbench.leaderboard.statistics import Estimate
+
+Curves = Mapping[str, Mapping[float, Estimate]]
 
 _MARKERS = "osD^vP<>X"
 
@@ -32,16 +35,27 @@ def intervals(
     return figure
 
 
-def curves(series: Mapping[str, Mapping[float, Estimate]], x: str, y: str) -> Figure:
+def curves(series: Curves, x: str, y: str) -> Figure:
     figure, axes = _figure(7, 4)
-    for n, (name, curve) in enumerate(series.items()):
-        points = sorted((at, e.value, e.low, e.high) for at, e in curve.items())
-        places, values, lows, highs = np.array(points).T
-        axes.plot(places, values, marker=_MARKERS[n % len(_MARKERS)], ms=4, label=name)
-        axes.fill_between(places, lows, highs, alpha=0.15)
+    _draw_curves(axes, series)
     axes.set(xlabel=x, ylabel=y)
-    axes.grid(color="0.9")
     _legend(figure, len(series))
+    return figure
+
+
+def trajectories(panels: Mapping[str, Curves], y: str) -> Figure:
+    """Percentages by training step, on a logarithmic axis that starts at step 0."""
+    across = math.ceil(math.sqrt(len(panels)))
+    down = math.ceil(len(panels) / across)
+    figure = Figure(figsize=(4.5 * across, 0.5 + 2.8 * down), layout="constrained")
+    for n, (name, series) in enumerate(panels.items(), start=1):
+        axes = figure.add_subplot(down, across, n, title=name, xlabel="step", ylabel=y)
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.set_xscale("symlog", linthresh=1, linscale=0.3)
+        _draw_curves(axes, series)
+        axes.set(xlim=(-0.3, None), ylim=(-3, 103))
+        axes.xaxis.set_major_formatter("{x:g}")
+    figure.axes[0].legend(frameon=False)
     return figure
 
 
@@ -64,6 +78,15 @@ def matrices(panels: Mapping[str, Mapping[tuple[str, str], Estimate]], label: st
         axes.set_yticks(range(len(rows)), rows, fontsize=7)
     figure.suptitle(label)
     return figure
+
+
+def _draw_curves(axes: Axes, series: Curves) -> None:
+    for n, (name, curve) in enumerate(series.items()):
+        points = sorted((at, e.value, e.low, e.high) for at, e in curve.items())
+        places, values, lows, highs = np.array(points).T
+        axes.plot(places, values, marker=_MARKERS[n % len(_MARKERS)], ms=4, label=name)
+        axes.fill_between(places, lows, highs, alpha=0.15)
+    axes.grid(color="0.9")
 
 
 def _figure(width: float, height: float) -> tuple[Figure, Axes]:

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from skillbench.leaderboard import findings, plots
 from skillbench.leaderboard.records import Arm
 from skillbench.leaderboard.runs import Run, sample
-from skillbench.leaderboard.statistics import Difference, Estimate, Sample, difference, estimate
+from skillbench.leaderboard.statistics import Difference, Sample, difference, estimate
 from skillbench.leaderboard.tables import Cell, Report, Row, Table
 from skillbench.studies import judging
 from skillbench.studies.plan import Choices, Plan
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 _SPLITS = ("validation", "test")
 _STEP = "step-"
+_FLOOR = 0.1
 _PAIRS = [("peak", "base"), ("final", "base"), ("final", "random"), ("peak", "final")]
 
 Role = Mapping[str, str]
@@ -81,17 +82,13 @@ def report(run: Run) -> Report:
         _step_table(run),
         judging.response_table(run, ["base", steps[last], "random"]),
     ]
-    verdicts = [*_verdicts(gains[findings.AVERAGE]), *judging.about_judges(run)]
+    verdicts = [*_verdicts(gains[findings.AVERAGE]), *_too_hard(run), *judging.about_judges(run)]
     return Report(findings.title(run), tables, verdicts)
 
 
 def plot(run: Run) -> Figure:
     pairs = run.info.items.skills
-    splits = _SPLITS if len(pairs) <= 2 else ["test"]
-    curves = {f"{pair}, {split}": _curve(run, pair, split) for pair in pairs for split in splits}
-    figure = plots.curves(curves, "step", "match (%)")
-    figure.set_figwidth(max(7, 3.2 * min(len(curves), 4)))  # for the legend's long names
-    return figure
+    return plots.trajectories({pair: _curves(run, pair) for pair in pairs}, "match (%)")
 
 
 def _steps(run: Run) -> dict[int, str]:
@@ -105,8 +102,12 @@ def _sample(run: Run, arms: Role, split: str) -> Sample:
     return sample((record for record in records if record.split == split), "match")
 
 
-def _curve(run: Run, pair: str, split: str) -> dict[float, Estimate]:
-    return {step: estimate(_sample(run, {pair: arm}, split)) for step, arm in _steps(run).items()}
+def _curves(run: Run, pair: str) -> plots.Curves:
+    steps = _steps(run).items()
+    return {
+        split: {step: estimate(_sample(run, {pair: arm}, split)) for step, arm in steps}
+        for split in _SPLITS
+    }
 
 
 def _peak(run: Run, pair: str) -> int:
@@ -118,7 +119,7 @@ def _peak(run: Run, pair: str) -> int:
 def _step_table(run: Run) -> Table:
     rows: list[Row] = []
     for pair in run.info.items.skills:
-        curves = {split: _curve(run, pair, split) for split in _SPLITS}
+        curves = _curves(run, pair)
         for step, arm in _steps(run).items():
             unjudged = sum(r.skill == pair and not r.scores["parsed"] for r in run.by_arm[arm])
             row: dict[str, Cell] = {"pair": pair, "step": step}
@@ -136,3 +137,18 @@ def _verdicts(gains: Mapping[str, Difference]) -> list[str]:
             doubt = ", which may be chance" * (found.verdict == "same")
             clauses.setdefault(new, []).append(findings.in_words(found, old) + doubt)
     return [f"{role}: {'; '.join(parts)}." for role, parts in clauses.items()]
+
+
+def _too_hard(run: Run) -> list[str]:
+    """A direction chooses between two approaches, which needs a model that can take one."""
+    taken: dict[str, list[float]] = {}
+    for record in run.by_arm["base"]:
+        taken.setdefault(record.skill, []).append(
+            record.scores["match"] + record.scores["opposite"]
+        )
+    return [
+        f"Unsteered, only {sum(found):g} of {len(found)} responses for {pair} take either "
+        "approach. The problems may be too hard for this model to show an effect."
+        for pair, found in taken.items()
+        if fmean(found) < _FLOOR
+    ]

@@ -236,4 +236,7 @@ def test_the_peak_is_chosen_on_validation_and_reported_on_test(planted, pairs):
     assert [gain.value for gain in list(gains.values())[1:]] == [40, 30, 40, 10]
     assert report.verdicts[0].startswith("peak: +20.0 points over base [")
     assert report.verdicts[0].endswith("which may be chance.")
+    (warning,) = (verdict for verdict in report.verdicts if "too hard" in verdict)
+    assert "only 0 of 20 responses for recursion_vs_dp" in warning
+    assert [axes.get_title() for axes in evolution.plot(found).axes] == TWO
     assert list(evolution.plot(found).axes[0].lines[1].get_ydata()) == [20, 100, 60, 50]
