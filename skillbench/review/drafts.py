@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from skillbench.directions import DirectionSet
+from skillbench.leaderboard.board.tracks import TRACKS
 from skillbench.leaderboard.entries.claims import PASSED, self_reported
 from skillbench.leaderboard.entries.items import check_complete
 from skillbench.leaderboard.entries.loading import within
@@ -91,12 +92,19 @@ def loan(lender: Run, info: RunInfo) -> Iterator[Record]:
 def _new(study: str, choices: Choices) -> Draft:
     rules = RANKED[study]
     among = rules.skills or find_suite(rules.suite).skills
-    if not (skills := [skill for skill in among if skill in (choices.skills or among)]):
+    chosen = choices.skills or _covered(study, choices.directions) or among
+    if not (skills := [skill for skill in among if skill in chosen]):
         raise InputError("none of the chosen skills is in it")
     items = replace(choices, skills=skills).items(rules.suite)
     arms = rules.arms(choices.arm(rules.select).settings)
     plan = choices.plan(study, items, {name: arms[name] for name in rules.needed})
     return Draft(Experiment(plan), execute=rules.suite == "code")
+
+
+def _covered(study: str, directions: DirectionSet) -> tuple[str, ...]:
+    """The skills of the study's widest board for which each has a direction, if there is one."""
+    boards = [track.skills for track in TRACKS if track.study == study]
+    return max((skills for skills in boards if set(skills) <= set(directions)), key=len, default=())
 
 
 def _board_of(info: RunInfo) -> str | None:

@@ -15,6 +15,8 @@ from skillbench.engine import Response
 from skillbench.exchange import sources
 from skillbench.leaderboard import entries
 from skillbench.leaderboard.runs import Run
+from skillbench.review.drafts import from_scratch
+from skillbench.studies.plan import Choices
 from skillbench.tasks import math
 from skillbench.tasks.code.items import BUDGETS
 from skillbench.tasks.code.pairs import DIRECTIONS
@@ -240,3 +242,17 @@ def test_the_card_names_the_methods_of_the_directions_entered(
     card = "--name both --author Ada --licence MIT"
     folder = cli(f"submit {given} {card} --directions both.safetensors --skills {skills}")
     assert entries.verify(folder.strip()).card.method == method
+
+
+@pytest.mark.parametrize(
+    ("held", "entered"),
+    [
+        (math.SKILLS, math.SKILLS),
+        (math.ATOMIC, math.ATOMIC),
+        ([*math.COMPOSITE, "detect_carry"], math.COMPOSITE),
+    ],
+)
+def test_a_file_enters_the_widest_board_that_it_fills(held, entered):
+    choices = Choices(DirectionSet({name: torch.ones(4, 32) for name in held}), limit=1)
+    (draft,) = from_scratch(choices, ["steerability"])
+    assert draft.experiment.plan.items.skills == tuple(entered)
