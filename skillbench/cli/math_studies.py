@@ -67,15 +67,16 @@ def tune(
 
     Writes a copy of the directions with the best settings to OUTPUT/tuned.safetensors.
     """
-    from skillbench.studies.tune import plan, tuned
+    from skillbench.studies.tune import grid, plan, tuned
 
     try:
         strengths = list(map(float, options.split(alphas)))
     except ValueError:
         raise InputError(f"cannot read --alphas {alphas!r}; give numbers, such as 1,2,4") from None
     choices = shared.choices()
-    grid = plan(choices, alphas=strengths, bands=options.split(bands), likelihood=likelihood)
-    tuned(shared.run(grid), choices.directions).save(path := shared.output / "tuned.safetensors")
+    search = plan(choices, alphas=strengths, bands=options.split(bands), likelihood=likelihood)
+    grid(shared.narrowed(search).arms)  # an empty one fails now, not after generating
+    tuned(shared.run(search), choices.directions).save(path := shared.output / "tuned.safetensors")
     print(f"Wrote the tuned directions to {path}", file=sys.stderr)
 
 

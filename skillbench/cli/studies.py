@@ -74,6 +74,9 @@ class Shared:
             seed=self.seed,
         )
 
+    def narrowed(self, plan: "Plan") -> "Plan":
+        return plan.narrowed(options.split(self.arms) if self.arms else None)
+
     def run(self, plan: "Plan") -> "Run":
         run = self.generate(plan, self.output)
         publish(run, self.output, "json" if self.as_json else self.format)
@@ -85,7 +88,7 @@ class Shared:
         from skillbench.models import ModelSpec
         from skillbench.studies.runner import Experiment, logger
 
-        experiment = Experiment(plan.narrowed(options.split(self.arms) if self.arms else None))
+        experiment = Experiment(self.narrowed(plan))
         logger.setLevel(logging.INFO)
         spec = ModelSpec(self.model, self.revision, self.dtype, self.device, self.device_map)
         engine = open_engine(spec, batch_size=self.batch_size, ray=self.ray)

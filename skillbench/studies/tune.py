@@ -1,6 +1,6 @@
 """Which strength, sign and blocks suit each direction? Only the validation split is read."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import TYPE_CHECKING
@@ -69,6 +69,18 @@ def plan(
     return choices.plan("tune", choices.items(suite, splits=["validation"]), arms)
 
 
+def grid(arms: Mapping[str, Arm]) -> list[Point]:
+    """The weakest come first, so that they win a tie."""
+    points = [
+        Point(name, arm.settings["alpha"], str(arm.settings["layers"]))
+        for name, arm in arms.items()
+        if arm.select and name not in _SLOPE
+    ]
+    if not points:
+        raise InputError("no setting of the grid is among the arms; name one in --arms")
+    return [Point("base", 0, points[0].layers), *sorted(points, key=lambda p: abs(p.alpha))]
+
+
 def tuned(run: Run, directions: "DirectionSet") -> "DirectionSet":
     """A copy with each skill's best settings, and its best sign folded into its vectors.
 
@@ -76,7 +88,7 @@ def tuned(run: Run, directions: "DirectionSet") -> "DirectionSet":
     """
     from skillbench.directions import DirectionSet
 
-    points, means = _grid(run), _means(run)
+    points, means = grid(run.info.arms), _means(run)
     best = _best(run)
     signs = {skill: -1 if point.alpha < 0 else 1 for skill, point in best.items()}
     by_setting = {(point.alpha, point.layers): means[point.arm] for point in points}
@@ -111,7 +123,7 @@ def tuned(run: Run, directions: "DirectionSet") -> "DirectionSet":
 def report(run: Run) -> Report:
     best, means = _best(run), _means(run)
     curves, sloped = _curves(run), _SLOPE.keys() <= run.info.arms.keys()
-    grid: list[Row] = [
+    gains: list[Row] = [
         {"alpha": f"{alpha:+g}"} | {f"layers={k}": curve.get(alpha) for k, curve in curves.items()}
         for alpha in sorted({alpha for curve in curves.values() for alpha in curve})
     ]
@@ -131,7 +143,7 @@ def report(run: Run) -> Report:
         "It is positive for a valid direction."
     )
     tables = [
-        Table(f"Average gain in {findings.headline(run)} over base", grid),
+        Table(f"Average gain in {findings.headline(run)} over base", gains),
         Table("Best settings", skills, note if sloped else ""),
     ]
     verdicts = [
@@ -161,33 +173,21 @@ def _bands(choices: Choices) -> list[str]:
     return ["50%", format_layers(range(depth // 4, max(1, 3 * depth // 4))), "25%"]
 
 
-def _grid(run: Run) -> list[Point]:
-    """The weakest come first, so that they win a tie."""
-    points = [
-        Point(name, arm.settings["alpha"], str(arm.settings["layers"]))
-        for name, arm in run.info.arms.items()
-        if arm.select and name not in _SLOPE
-    ]
-    if not points:
-        raise InputError("no setting of the grid was run; name one in --arms")
-    return [Point("base", 0, points[0].layers), *sorted(points, key=lambda p: abs(p.alpha))]
-
-
 def _means(run: Run) -> dict[str, dict[str, float]]:
     return {
         point.arm: {skill: score.value for skill, score in findings.scores(run, point.arm).items()}
-        for point in _grid(run)
+        for point in grid(run.info.arms)
     }
 
 
 def _best(run: Run) -> dict[str, Point]:
-    points, means = _grid(run), _means(run)
+    points, means = grid(run.info.arms), _means(run)
     return {s: max(points, key=lambda p: means[p.arm][s]) for s in run.info.items.skills}
 
 
 def _curves(run: Run) -> dict[str, dict[float, Difference]]:
     curves: dict[str, dict[float, Difference]] = {}
-    for point in _grid(run)[1:]:
+    for point in grid(run.info.arms)[1:]:
         curves.setdefault(point.layers, {})[point.alpha] = findings.gain(run, point.arm, "base")
     return curves
 

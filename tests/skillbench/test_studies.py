@@ -198,6 +198,7 @@ def test_the_test_split_never_reaches_a_direction(
         ("arithmetic --expression a+b", "write SKILL=EXPRESSION"),
         ("arithmetic --expression list_index=a-a", "cancels to zero"),
         ("tune --alphas 1,x", "cannot read --alphas"),
+        ("tune --arms base", "no setting of the grid"),
         ("tune --alphas 0", "no strength to try"),
     ],
 )
