@@ -75,7 +75,13 @@ def try_prompt(
     else:
         print(_side_by_side({"base": base.text, f"steered: {select}": steered.text}))
     if base.tokens == steered.tokens:
-        print("The two are the same. For a stronger push, try --scale residual.", file=sys.stderr)
+        used = selector.settings_used()
+        stronger = (
+            f"an --alpha above {abs(used['alpha']):g}"
+            if used["scale"] == "residual"
+            else "--scale residual --alpha 0.05"
+        )
+        print(f"The two are the same. For a stronger push, try {stronger}.", file=sys.stderr)
 
 
 def _side_by_side(texts: dict[str, str]) -> str:

@@ -139,6 +139,15 @@ def test_try_shows_both_arms_and_obeys_the_strength(run, model_folder, direction
     assert run(*command).splitlines()[0].split() == ["base", "|", "steered:", "a", "-", "b"]
 
 
+@pytest.mark.parametrize(
+    ("scale", "advice"), [("unit", "try --scale residual"), ("residual", "--alpha above 1e-09")]
+)
+def test_try_advises_what_was_not_tried(capsys, model_folder, direction_file, scale, advice):
+    command = f"try --model {model_folder} --directions {direction_file} --select a hello"
+    assert main([*command.split(), "--max-new-tokens=2", "--scale", scale, "--alpha=1e-9"]) == 0
+    assert advice in capsys.readouterr().err
+
+
 def test_a_models_text_cannot_drive_the_terminal():
     assert printable("é\x1b[2J\r\nb") == "é\\x1b[2J\\r\nb"
 
