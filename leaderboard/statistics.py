@@ -211,6 +211,7 @@ def fit_table(weights: Sequence[float], table: Floats, design: Design, bounds: B
         scale = float(abs(values).max() or table.std() or 1.0) if count > 1 else inf
         students = (Student(mean, _error(each, scale), each.freedom) for each in spreads)
         return Fit(tuple(students), values, count)
+    mean = round(mean, 10)  # so that the order of the skills cannot tip 31.25 up or down in print
     width = bounds[1] - bounds[0]
     centre = float(factors.sum()) * sum(bounds) / 2
     reach = float(abs(factors).sum()) * width / 2

@@ -215,3 +215,11 @@ def test_simulated_coverage(design, up, down, most):
 
 def test_simulated_coverage_with_draws_that_differ():
     assert 0.93 <= coverage(UNEVEN["1 skill, 100 items, score 50, draws ±20"], 1000) <= 0.98
+
+
+def test_a_tie_prints_the_same_however_its_items_fall_into_skills():
+    for seed in range(50):
+        counts = np.random.default_rng(seed).multinomial(150, [1 / 16] * 16)
+        skills = [right(count, 30, skill=f"s{n}") for n, count in enumerate(counts)]
+        found = estimate({item: seen for skill in skills for item, seen in skill.items()})
+        assert str(found).startswith("31.2 ")
