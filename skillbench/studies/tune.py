@@ -134,8 +134,8 @@ def report(run: Run) -> Report:
             "layers": point.layers,
             "base": means["base"][skill],
             "best": means[point.arm][skill],
+            **({"slope": _slope(run, skill)} if sloped else {}),
         }
-        | ({"slope": _slope(run, skill)} if sloped else {})
         for skill, point in best.items()
     ]
     note = (
