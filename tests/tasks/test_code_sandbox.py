@@ -15,7 +15,7 @@ from skillbench.tasks.code.sandbox import Job, Limits, Outcome, run, run_all, st
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the limits are Linux's")
 
-SMALL = Limits(cpu_seconds=1, memory_bytes=128 * 2**20, output_bytes=2**16)
+SMALL = Limits(memory_bytes=128 * 2**20, output_bytes=2**16)
 GOOD = Job("def f(x): return x + 1", "f", [[1], [2]])
 
 
@@ -73,7 +73,6 @@ def test_a_failure_keeps_earlier_results_and_shows_only_the_solutions_frames(lev
 
 
 MISBEHAVING = {
-    "while True: pass": "ran out of time",
     "return len([bytes(2**20) + b'x' for _ in range(400)])": "ran out of memory",
     "return len([[i] for i in range(4_000_000)])": "ran out of memory",
     "for _ in range(10**5): print('flood')": "wrote too much output",
@@ -91,6 +90,13 @@ def test_misbehaviour_fails_that_job_alone(level):
     outcomes = run_all([GOOD, *map(job, MISBEHAVING), GOOD], limits=SMALL, level=level)
     failures = [Outcome([], cause) for cause in MISBEHAVING.values()]
     assert outcomes == [Outcome([2, 3]), *failures, Outcome([2, 3])]
+
+
+def test_an_endless_loop_fails_that_job_alone(level):
+    """Apart from the rest: on a slow machine, filling the memory can also take a second."""
+    jobs = [GOOD, job("while True: pass"), GOOD]
+    outcomes = run_all(jobs, limits=Limits(cpu_seconds=1), level=level)
+    assert outcomes == [Outcome([2, 3]), Outcome([], "ran out of time"), Outcome([2, 3])]
 
 
 def test_code_that_waits_is_ended(level):
