@@ -12,6 +12,7 @@ from skillbench.leaderboard.variance import Spread
 LEVEL = 0.05
 POWER = 0.8
 _PRIOR_CLUSTERS = 0.5
+_PRECISION = 1e-10
 
 
 @dataclass(frozen=True)
@@ -58,11 +59,11 @@ class Score:
     def interval(self) -> tuple[float, float]:
         limit = _quantile(self.spread.freedom, 1 - LEVEL / 2)
 
-        def kept(truth: float) -> bool:
-            return abs(self.mean - truth) <= limit * self._error(truth)
+        def slack(truth: float) -> float:
+            return limit * self._error(truth) - abs(self.mean - truth)
 
         low, high = self.centre - self.reach, self.centre + self.reach
-        return _last(kept, self.mean, low), _last(kept, self.mean, high)
+        return _last(slack, self.mean, low), _last(slack, self.mean, high)
 
     def exact_limits(self) -> tuple[float, float]:
         """One-sided binomial limits for a score. They mend Wilson's, a few items from a bound."""
@@ -90,13 +91,13 @@ class Score:
         cancelled = max(self.square - self.reach * abs(self.mean), 0.0)
         level, power = (_quantile(self.spread.freedom, q) for q in (1 - LEVEL, POWER))
 
-        def seen(shift: float) -> bool:
+        def slack(shift: float) -> float:
             square = min(cancelled + self.reach * shift, self.reach**2)
             shifted = replace(self, mean=shift, square=square)
             null, real = (sqrt(shifted._item_variance(at) / self._size) for at in (margin, shift))
-            return shift - margin - self.step / self._size >= level * null + power * real
+            return shift - margin - self.step / self._size - level * null - power * real
 
-        return _last(seen, self.reach, min(margin, self.reach))
+        return _last(slack, self.reach, min(margin, self.reach))
 
     def _item_variance(self, truth: float) -> float:
         """Of the likeliest mix of the two bounds and the centre that has this mean (Tango's)."""
@@ -132,12 +133,21 @@ class Score:
         return sqrt(variance / self._size)
 
 
-def _last(holds: Callable[[float], bool], start: float, end: float) -> float:
-    """By bisection, the last point on the way from `start` to `end` at which `holds` is true."""
-    for _ in range(40):
-        middle = (start + end) / 2
-        start, end = (middle, end) if holds(middle) else (start, middle)
-    return start
+def _last(slack: Callable[[float], float], start: float, end: float) -> float:
+    """The last point on the way from `start` to `end` at which `slack` is not negative.
+
+    By the Illinois method, since importing `scipy.optimize` takes longer than most reports do.
+    """
+    old = start + (end - start) * _PRECISION  # where all items agree, `start` is a root too
+    new, at_old, at_new = end, slack(old), slack(end)
+    if at_old < 0 or at_new >= 0:
+        return start if at_old < 0 else end
+    while at_new and abs(new - old) > _PRECISION * max(abs(start), abs(end)):
+        guess = new - (new - old) * at_new / (at_new - at_old)
+        at_guess = slack(guess)
+        old, at_old = (new, at_new) if at_guess * at_new < 0 else (old, at_old / 2)
+        new, at_new = guess, at_guess
+    return new
 
 
 def _ratio(distance: float, error: float) -> float:

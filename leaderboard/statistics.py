@@ -4,20 +4,12 @@ from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from math import floor, inf, log10
-from typing import Any, Literal, NamedTuple, Self, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 
 from skillbench.leaderboard.inference import LEVEL, Score, Student
-from skillbench.leaderboard.variance import (
-    Codes,
-    Floats,
-    Spread,
-    codes,
-    item_weights,
-    spread,
-    spread_with_draws,
-)
+from skillbench.leaderboard.variance import Design, Floats, Spread
 from skillbench.tasks.errors import InputError
 
 K = TypeVar("K")
@@ -39,22 +31,6 @@ class Observation(NamedTuple):
 
 Sample = Mapping[str, Observation]
 """One arm's values on one metric, by item id."""
-
-
-class Design(NamedTuple):
-    """For each item, the groups that it belongs to."""
-
-    skills: Codes
-    clusters: Codes
-    draws: Codes | None
-
-    @classmethod
-    def of(
-        cls, skills: Sequence[Hashable], facts: Sequence[Hashable], draws: Sequence[Sequence[Any]]
-    ) -> Self:
-        """`draws` has a row for each random arm. Facts and draws are a skill's own."""
-        drawn = codes(zip(skills, *draws, strict=True)) if draws else None
-        return cls(codes(skills), codes(zip(skills, facts, strict=True)), drawn)
 
 
 @dataclass(frozen=True)
@@ -193,30 +169,26 @@ def fit(terms: Sequence[tuple[float, Sample]], *, bounds: Bounds) -> Fit:
     table = np.array([values for _, _, values, _ in arms], dtype=float)
     _check_values(table, items, bounds)
     drawn = [draws for *_, draws in arms if draws.count(None) < len(items)]
-    return fit_table([weight for weight, _ in terms], table, Design.of(names, facts, drawn), bounds)
+    return fit_table([weight for weight, _ in terms], table, Design(names, facts, drawn), bounds)
 
 
 def fit_table(weights: Sequence[float], table: Floats, design: Design, bounds: Bounds) -> Fit:
     """`table` is `[arms, items]`, with a weight for each arm."""
-    factors, (skills, clusters, draws) = np.array(weights, dtype=float), design
+    factors = np.array(weights, dtype=float)
     values = factors @ table
     values[abs(values) < 1e-12 * (abs(factors) @ abs(table))] = 0  # as in 0.1 + 0.2 - 0.3
-    spreads = [spread(values, skills, clusters)]
-    if draws is not None:
-        spreads.append(spread_with_draws(values, skills, clusters, draws))
-
-    mean = float((np.bincount(skills, values) / np.bincount(skills)).mean())
-    count = int(clusters.max()) + 1
+    spreads, count = design.spreads(values), design.clusters
+    mean = float(design.means(values).mean())
     if bounds is None:
         scale = float(abs(values).max() or table.std() or 1.0) if count > 1 else inf
         students = (Student(mean, _error(each, scale), each.freedom) for each in spreads)
         return Fit(tuple(students), values, count)
     mean = round(mean, 10)  # so that the order of the skills cannot tip 31.25 up or down in print
     width = bounds[1] - bounds[0]
-    centre = float(factors.sum()) * sum(bounds) / 2
-    reach = float(abs(factors).sum()) * width / 2
-    step = float(abs(factors).max()) * width
-    square = float(item_weights(skills) @ (values - centre) ** 2)
+    centre = sum(weights) * sum(bounds) / 2
+    reach = sum(map(abs, weights)) * width / 2
+    step = max(map(abs, weights)) * width
+    square = float(design.weights @ (values - centre) ** 2)
     scores = (Score(mean, square, centre, reach, step, each) for each in spreads)
     return Fit(tuple(scores), values, count)
 

@@ -1,7 +1,7 @@
 """How much an average over skills would vary with other items and other random directions."""
 
-from collections.abc import Hashable, Iterable
-from typing import NamedTuple
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,52 +27,80 @@ def codes(labels: Iterable[Hashable]) -> Codes:
     return np.array([seen.setdefault(label, len(seen)) for label in labels], dtype=np.intp)
 
 
-def item_weights(skills: Codes) -> Floats:
-    """Each item's share of the unweighted mean over skills."""
-    sizes = np.bincount(skills)
-    return 1.0 / (len(sizes) * sizes[skills])
+class Design:
+    """The groups that each item belongs to. Any number of arms on these items can share it."""
+
+    def __init__(
+        self, skills: Sequence[Hashable], facts: Sequence[Hashable], draws: Sequence[Sequence[Any]]
+    ) -> None:
+        """`draws` has a row for each random arm. Facts and draws are a skill's own."""
+        self._skills = codes(skills)
+        self._sizes = np.bincount(self._skills)
+        self.weights = 1.0 / (len(self._sizes) * self._sizes[self._skills])
+        """Each item's share of the unweighted mean over skills."""
+        self._groupings = [
+            _Grouping(self._skills, self.weights, codes(zip(skills, *labels, strict=True)))
+            for labels in ([[facts], draws, [facts, *draws]] if draws else [[facts]])
+        ]
+        self.clusters = len(self._groupings[0].owners)
+
+    def means(self, values: Floats) -> Floats:
+        """By skill."""
+        return np.bincount(self._skills, values) / self._sizes
+
+    def spreads(self, values: Floats) -> list[Spread]:
+        """The spread over clusters and, if there are draws, the two-way one.
+
+        That is the variance between draws, plus what clusters that cross draws add.
+        """
+        means = self.means(values)
+        by_cluster, *drawn = (grouping.spread(values, means) for grouping in self._groupings)
+        if not drawn:
+            return [by_cluster]
+        by_draw, by_cell = drawn
+        two_way = by_cluster._replace(
+            variance=by_draw.variance + max(by_cluster.variance - by_cell.variance, 0.0),
+            freedom=min(by_draw.freedom, by_cluster.freedom),
+        )
+        return [by_cluster, two_way]
 
 
-def spread(values: Floats, skills: Codes, groups: Codes) -> Spread:
-    """The stratified cluster-robust variance (CR2), for groups that lie within skills.
+class _Grouping:
+    """Groups of items within skills, and their stratified cluster-robust variance (CR2).
 
     A skill with one group shows no spread of its own. It is measured against the mean of the
     other skills, which counts a real difference between skills as noise and so errs wide.
     """
-    weights = item_weights(skills)
-    group_weights = np.bincount(groups, weights)
-    owners = np.empty(len(group_weights), dtype=np.intp)
-    owners[groups] = skills
-    means = np.bincount(skills, values) / np.bincount(skills)
-    count = len(means)
 
-    alone = np.bincount(owners) == 1
-    centres = np.where(alone, (means.sum() - means) / (count - 1), means) if count > 1 else means
-    leverage = np.where(alone[owners], 0.0, group_weights * count)
-    errors = weights * (values - centres[skills]) / np.sqrt(1 - leverage[groups])
-    variances = np.bincount(owners, np.bincount(groups, errors) ** 2)
+    def __init__(self, skills: Codes, weights: Floats, groups: Codes) -> None:
+        group_weights, count = np.bincount(groups, weights), skills.max() + 1
+        self.skills, self.groups = skills, groups
+        self.owners = np.empty(len(group_weights), dtype=np.intp)
+        self.owners[groups] = skills
+        self.alone = np.bincount(self.owners) == 1
+        leverage = np.where(self.alone[self.owners], 0.0, group_weights * count)
+        self.scales = weights / np.sqrt(1 - leverage[groups])
+        self.item_square = float(weights @ weights)
 
-    # Satterthwaite's rule. A skill's share of the variance is taken half from the data, which
-    # are noisy in small skills, and half from the design, which misses one erratic skill.
-    squares = np.bincount(owners, group_weights**2)
-    shares = squares / squares.sum()
-    if variances.any():
-        shares = (shares + variances / variances.sum()) / 2
-    freedoms = np.maximum(1 / (squares * count**2) - 1, 1)
-    freedom = min(1 / (shares**2 / freedoms).sum(), max(len(owners) - 1, 1))
-    return Spread(
-        variance=float(variances.sum()),
-        freedom=float(freedom),
-        item_variance=float((errors @ errors) / (weights @ weights)),
-        groups=float(1 / squares.sum()),
-    )
+        squares = np.bincount(self.owners, group_weights**2)
+        self.group_square = float(squares.sum())
+        self.shares = squares / self.group_square
+        self.freedoms = np.maximum(1 / (squares * count**2) - 1, 1)
 
+    def spread(self, values: Floats, means: Floats) -> Spread:
+        if len(means) > 1 and self.alone.any():
+            means = np.where(self.alone, (means.sum() - means) / (len(means) - 1), means)
+        errors = self.scales * (values - means[self.skills])
+        variances = np.bincount(self.owners, np.bincount(self.groups, errors) ** 2)
+        variance = float(variances.sum())
 
-def spread_with_draws(values: Floats, skills: Codes, clusters: Codes, draws: Codes) -> Spread:
-    """The two-way variance: that between draws, plus what clusters that cross draws add."""
-    cells = np.unique(clusters * (draws.max() + 1) + draws, return_inverse=True)[1]
-    by_cluster, by_draw, by_cell = (spread(values, skills, by) for by in (clusters, draws, cells))
-    return by_cluster._replace(
-        variance=by_draw.variance + max(by_cluster.variance - by_cell.variance, 0.0),
-        freedom=min(by_draw.freedom, by_cluster.freedom),
-    )
+        # Satterthwaite's rule. A skill's share of the variance is taken half from the data, which
+        # are noisy in small skills, and half from the design, which misses one erratic skill.
+        shares = (self.shares + variances / variance) / 2 if variance else self.shares
+        freedom = min(1 / (shares @ (shares / self.freedoms)), max(len(self.owners) - 1, 1))
+        return Spread(
+            variance=variance,
+            freedom=float(freedom),
+            item_variance=float(errors @ errors) / self.item_square,
+            groups=1 / self.group_square,
+        )

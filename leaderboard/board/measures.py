@@ -6,7 +6,8 @@ from functools import lru_cache
 import numpy as np
 
 from skillbench.leaderboard.board.summaries import Sheet
-from skillbench.leaderboard.statistics import POINTS, Design, Difference, Estimate, Fit, fit_table
+from skillbench.leaderboard.statistics import POINTS, Difference, Estimate, Fit, fit_table
+from skillbench.leaderboard.variance import Design
 
 Sheets = Mapping[str, Sheet]
 """By skill."""
@@ -27,16 +28,16 @@ def share(sheet: Sheet, metric: str) -> float:
 
 def skill_gain(new: Sheet, old: Sheet, metric: str) -> Difference:
     """It depends only on how each cluster moved, so most cells of a large board share a result."""
-    moves: list[list[int]] = [[] for _ in range(max(new.clusters) + 1)]
+    moves = [""] * (max(new.clusters) + 1)
     for cluster, a, b in zip(new.clusters, new.scores[metric], old.scores[metric], strict=True):
-        moves[cluster].append((a > b) - (a < b))
-    return _gain_of_moves(tuple(sorted(map(tuple, map(sorted, moves)))))
+        moves[cluster] += "=" if a == b else "+" if a > b else "-"
+    return _gain_of_moves(tuple(sorted(moves)))
 
 
 @lru_cache(maxsize=2**16)
-def _gain_of_moves(clusters: tuple[tuple[int, ...], ...]) -> Difference:
-    labels, moves = zip(*((n, m) for n, each in enumerate(clusters) for m in each), strict=True)
-    table = 100.0 * np.equal.outer((1, -1), moves)
+def _gain_of_moves(clusters: tuple[str, ...]) -> Difference:
+    labels = tuple(cluster for cluster, moves in enumerate(clusters) for _ in moves)
+    table = 100.0 * np.equal.outer(("+", "-"), list("".join(clusters)))
     return fit_table((1, -1), table, _design((labels,), ()), POINTS).difference()
 
 
@@ -57,4 +58,4 @@ def _design(clusters: _BySkill, draws: tuple[_BySkill, ...]) -> Design:
     """A board's rows all have the same."""
     skills = [skill for skill, each in enumerate(clusters) for _ in each]
     facts, *drawn = ([label for each in arm for label in each] for arm in (clusters, *draws))
-    return Design.of(skills, facts, drawn)
+    return Design(skills, facts, drawn)

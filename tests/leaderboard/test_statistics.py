@@ -59,6 +59,13 @@ def test_a_score_is_close_to_wilsons_and_never_narrower(count):
     assert found.high >= high - 1e-9
 
 
+@pytest.mark.parametrize("hair", [1e-12, 1e-9, 1e-6])
+def test_a_score_a_hair_from_its_bound_has_an_interval(hair):
+    found = estimate(sample([100 - 30 * hair] + [100] * 29))
+    assert 85 < found.low < 89
+    assert found.high == pytest.approx(100)
+
+
 def test_unbounded_values_get_the_paired_t_test():
     new, old = np.random.default_rng(0).normal(-20, 3, (2, 25))
     found, t = difference(sample(new), sample(old), bounds=None), stats.ttest_rel(new, old)
