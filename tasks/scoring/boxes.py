@@ -1,25 +1,26 @@
 r"""Find the `\boxed{...}` commands outside a response's thinking, in one pass over the text."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 from skillbench.tasks.scoring.markup import MAX_LENGTH, plain
 
 _THINK_TAG = re.compile(r"(</?think>)")
 _BOX = re.compile(r"\\(?:boxed|fbox|framebox)\s*+\{")
 _BRACE = re.compile(rf"(?P<box>{_BOX.pattern})|\\[{{}}]|\\\\(?![a-z])|[{{}}]")
+_LONE = re.compile(r"([^{}\\]*+)\}[^{]*+")  # after a `_BOX`: plain content, and no other box
 _NAME = re.compile(r"(?:^|[^-+*/ ] |[,;:(])([xy]) ?=$")
 _NAMED = re.compile(r"([xy]) ?=[^xy]+")
 _OR = re.compile(r"[,( ]*(?:or(?: maybe| perhaps| possibly)?|/),?(?: [a-z] ?=)?")
 _LEAD_LENGTH = 60
 
 
-@dataclass(frozen=True)
-class Box:
+class Box(NamedTuple):
     content: str
     lead: str
-    """The text just before the box, back to the previous box at most."""
+    """The text just before it, back to the previous box at most. A lone box needs none."""
 
     @property
     def filled(self) -> bool:
@@ -40,6 +41,8 @@ def outside_thinking(response: str) -> str:
     A `</think>` that nothing opened ends thinking that began in the prompt, so all before it goes.
     A `<think>` that nothing closes runs to the end.
     """
+    if "think>" not in response:
+        return response
     kept: list[str] = []
     thinking = False
     for part in _THINK_TAG.split(response):
@@ -54,10 +57,12 @@ def outside_thinking(response: str) -> str:
     return "\n".join(kept)
 
 
-def closed_boxes(text: str) -> list[Box]:
+def closed_boxes(text: str) -> tuple[Box, ...]:
     """The closed boxes in order. A box inside a closed box is part of that one's content."""
     if not (first := _BOX.search(text)):
-        return []
+        return ()
+    if lone := _LONE.fullmatch(text, first.end()):
+        return (Box(lone[1].strip(), ""),)
     opened: list[tuple[int, int] | None] = []  # None is a brace that opens no box
     spans: list[tuple[int, int, int]] = []  # where the command and content start, and the `}`
     for token in _BRACE.finditer(text, first.start()):
@@ -76,10 +81,10 @@ def closed_boxes(text: str) -> list[Box]:
         lead = text[max(previous_end, command - _LEAD_LENGTH) : command]
         boxes.append(Box(text[start:end].strip(), lead))
         previous_end = end + 1
-    return boxes
+    return tuple(boxes)
 
 
-def alternatives(boxes: list[Box]) -> set[str]:
+def alternatives(boxes: Sequence[Box]) -> set[str]:
     """The last box's content, and that of the boxes which "or" joins to it."""
     contents = {boxes[-1].content}
     for later, earlier in pairwise(reversed(boxes)):
@@ -89,7 +94,7 @@ def alternatives(boxes: list[Box]) -> set[str]:
     return contents
 
 
-def split_pair(boxes: list[Box]) -> str | None:
+def split_pair(boxes: Sequence[Box]) -> str | None:
     r"""The last two boxes as one answer, if one names x and the other y.
 
     The name may stand inside the box or just before it, as in `x = \boxed{2}`.

@@ -1,6 +1,7 @@
 """Cut a response that has no box into statements, the likeliest final answer first."""
 
 import re
+from collections.abc import Iterator
 
 from skillbench.tasks.scoring.markup import MAX_LENGTH
 
@@ -32,7 +33,7 @@ _ASIDE = re.compile(
 )
 
 
-def statements(text: str) -> list[str]:
+def statements(text: str) -> Iterator[str]:
     """Those after the last answer marker, in order, and then those before it, last first.
 
     The marker is respelt "answer is", whatever its form. Questions, restated tasks, step numbers
@@ -41,17 +42,15 @@ def statements(text: str) -> list[str]:
     if len(text) > WINDOW:
         text = _SENTENCE_END.split(text[-WINDOW:], maxsplit=1)[-1]
     text = _BULLET.sub("", text.replace("\r", ""))
-    markers = list(_MARKER.finditer(text))
-    if not markers:
-        return _split(text)[::-1]
-    before, after = text[: markers[-1].start()], text[markers[-1].end() :]
-    return _split(f"answer is {after}") + _split(before)[::-1]
+    if markers := list(_MARKER.finditer(text)):
+        text, after = text[: markers[-1].start()], text[markers[-1].end() :]
+        for sentence in _SENTENCE_END.split(f"answer is {after}"):
+            yield from _clauses(sentence)
+    for sentence in reversed(_SENTENCE_END.split(text)):
+        yield from reversed(_clauses(sentence))
 
 
-def _split(text: str) -> list[str]:
-    return [
-        _ASIDE.sub(r"\g<kept>", clause).strip()
-        for sentence in _SENTENCE_END.split(text)
-        if 0 < len(sentence) <= MAX_LENGTH and "?" not in sentence and not _TASK.match(sentence)
-        for clause in _THEREFORE.split(sentence)
-    ]
+def _clauses(sentence: str) -> list[str]:
+    if not 0 < len(sentence) <= MAX_LENGTH or "?" in sentence or _TASK.match(sentence):
+        return []
+    return [_ASIDE.sub(r"\g<kept>", clause).strip() for clause in _THEREFORE.split(sentence)]

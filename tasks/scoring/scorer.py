@@ -8,7 +8,13 @@ from typing import Any, Literal, get_args
 
 from skillbench.tasks.errors import InputError, unknown
 from skillbench.tasks.scoring import algebra, latex, stated, values
-from skillbench.tasks.scoring.boxes import alternatives, closed_boxes, outside_thinking, split_pair
+from skillbench.tasks.scoring.boxes import (
+    Box,
+    alternatives,
+    closed_boxes,
+    outside_thinking,
+    split_pair,
+)
 from skillbench.tasks.scoring.markup import plain
 from skillbench.tasks.scoring.prose import statements
 
@@ -86,26 +92,36 @@ def score(
     `operands` are the two numbers of a `relation` item; other kinds ignore them. An unknown kind,
     or a reference that cannot be read as its kind, is an `InputError`.
     """
-    reference = _reference(answer, kind, operands)
-    rule = _RULES[kind]
+    operands = tuple(operands or ())
     text = outside_thinking(response)
     closed = closed_boxes(text)
+    if found := _score_boxes(closed, answer, kind, operands):
+        return found
+    rule = _RULES[kind]
+    picked = rule.pick(statements(text))
+    lenient = picked is not None and rule.matches(picked, _reference(answer, kind, operands))
+    extracted = closed[-1].content if closed else None
+    return Score(correct=False, lenient=lenient, boxed=False, extracted=extracted)
+
+
+@lru_cache(maxsize=2**15)
+def _score_boxes(
+    closed: tuple[Box, ...], answer: str, kind: str, operands: tuple[int | str, ...]
+) -> Score | None:
+    """None if no box holds an answer. Responses to an item differ far more than their boxes do."""
+    reference = _reference(answer, kind, operands)
     boxes = [box for box in closed if box.filled and not (box.placeholder and kind != "latex")]
     if not boxes:
-        picked = rule.pick(statements(text))
-        lenient = picked is not None and rule.matches(picked, reference)
-        extracted = closed[-1].content if closed else None
-        return Score(correct=False, lenient=lenient, boxed=False, extracted=extracted)
-
+        return None
     pair = split_pair(boxes) if kind == "pair" else None
     offered = {pair} if pair else alternatives(boxes)
     correct = len(offered) <= _MAX_ALTERNATIVES and all(
-        rule.matches(content, reference) for content in offered
+        _RULES[kind].matches(content, reference) for content in offered
     )
     return Score(correct=correct, lenient=correct, boxed=True, extracted=boxes[-1].content)
 
 
-def _reference(answer: str, kind: str, operands: Sequence[int | str] | None) -> Any:
+def _reference(answer: str, kind: str, operands: Sequence[int | str]) -> Any:
     if kind not in _RULES:
         raise unknown("kind", kind, KINDS)
     rule = _RULES[kind]

@@ -1,16 +1,16 @@
-"""Pick the one answer that a list of statements gives, without sight of the reference.
+"""Pick the one answer that a response's statements give, without sight of the reference.
 
 The first statement that holds a candidate decides. A candidate takes in the arithmetic around it,
 so that `137 + 842` is picked whole and then refused by the reader.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from skillbench.tasks.scoring.markup import plain
 from skillbench.tasks.scoring.values import DOUBT, NEGATION, UNSOLVED
 
-Picker = Callable[[list[str]], str | None]
+Picker = Callable[[Iterable[str]], str | None]
 
 _NUMERAL = r"(?:- ?)?(?:\d++(?: \d++/\d++|(?:[, ]\d{3}(?!\d))*+(?:\.\d++)?)|\.\d++)"
 _OPERATOR = r" ?(?:[-+*/÷^%]|% of|plus|minus|times|x(?= \d)|(?:divided|multiplied) by|\\?b?mod) ?"
@@ -56,7 +56,7 @@ def _last(*patterns: str, skip: str = "(?!)") -> Picker:
     """A picker of the last match of the first pattern that a statement has, outside `skip`."""
     compiled = [re.compile(pattern) for pattern in patterns]
 
-    def pick(statements: list[str]) -> str | None:
+    def pick(statements: Iterable[str]) -> str | None:
         for statement in statements:
             text = re.sub(skip, "…", plain(statement))
             for pattern in compiled:
@@ -92,7 +92,7 @@ pick_relation = _last(
 )
 
 
-def pick_boolean(statements: list[str]) -> str | None:
+def pick_boolean(statements: Iterable[str]) -> str | None:
     """An opening verdict, else a closing "is true", else a claim such as "it needs a borrow"."""
     texts = [plain(statement) for statement in statements]
     for pattern in (_OPENING_VERDICT, _CLOSING_VERDICT):
@@ -105,7 +105,7 @@ def pick_boolean(statements: list[str]) -> str | None:
     return None
 
 
-def pick_pair(statements: list[str]) -> str | None:
+def pick_pair(statements: Iterable[str]) -> str | None:
     """A bracketed pair, or the latest `x = ...` and `y = ...`, which may be statements apart."""
     values: dict[str, str] = {}
     for text in map(plain, statements):
@@ -120,7 +120,7 @@ def pick_pair(statements: list[str]) -> str | None:
     return None
 
 
-def pick_latex(statements: list[str]) -> str | None:
+def pick_latex(statements: Iterable[str]) -> str | None:
     """A statement's last `$...$`, or all of it if it has no prose, or else its number."""
     for statement in statements:
         text = statement.removeprefix("answer is ")
