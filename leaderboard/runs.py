@@ -3,7 +3,7 @@
 import gzip
 import os
 import zlib
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -42,12 +42,9 @@ class Run:
     records: Sequence[Record]
 
     def __post_init__(self) -> None:
-        counts = Counter((record.item, record.arm) for record in self.records)
-        if doubled := [key for key, count in counts.items() if count > 1]:
-            raise InputError("{} is there twice under {}; run it again".format(*doubled[0]))
-        if len(counts) != self.info.size:
+        if (size := sum(map(len, self.by_item.values()))) != self.info.size:
             raise InputError(
-                f"it has {len(counts):,} of its {self.info.size:,} records; "
+                f"it has {size:,} of its {self.info.size:,} records; "
                 "the command that started it will finish it"
             )
 
@@ -65,11 +62,19 @@ class Run:
         write_whole(folder / RECORDS, b"".join(map(record_line, self.records)))
 
     @cached_property
-    def by_arm(self) -> dict[str, list[Record]]:
-        arms: dict[str, list[Record]] = {name: [] for name in self.info.arms}
+    def by_item(self) -> dict[str, dict[str, Record]]:
+        """By arm, and then by item."""
+        arms: dict[str, dict[str, Record]] = defaultdict(dict, {arm: {} for arm in self.info.arms})
         for record in self.records:
-            arms.setdefault(record.arm, []).append(record)
-        return arms
+            item, found = record.item, arms[record.arm]
+            if item in found:
+                raise InputError(f"{item} is there twice under {record.arm}; run it again")
+            found[item] = record
+        return dict(arms)
+
+    @cached_property
+    def by_arm(self) -> dict[str, list[Record]]:
+        return {arm: list(records.values()) for arm, records in self.by_item.items()}
 
     def sample(self, arm: str, metric: str, skills: Collection[str] | None = None) -> Sample:
         if arm not in self.by_arm:
@@ -135,10 +140,10 @@ def packed_records(content: bytes) -> list[Record]:
         raise InputError(f"a line is not a record ({first_complaint(error)})") from None
 
 
-@lru_cache(maxsize=2**16)
-def _parsed(line: bytes) -> Record:
-    """Submissions have most of their lines in common, and so share the records."""
-    return Record.model_validate_json(line)
+_parsed: Callable[[bytes], Record] = lru_cache(maxsize=2**16)(
+    Record.__pydantic_validator__.validate_json
+)
+"""Submissions have their unsteered arms in common, and so share those records."""
 
 
 def write_info(folder: Path, info: RunInfo) -> None:

@@ -3,15 +3,16 @@
 import gc
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from multiprocessing import get_context
 from pathlib import Path
 
 import psutil
+from pydantic_core import from_json, to_json
 
 from skillbench import leaderboard, tasks
 from skillbench.leaderboard.board.summaries import Summary, Texts, summarise
@@ -36,7 +37,7 @@ class Collected:
         return self.mark is not None
 
     def texts(self) -> Texts:
-        return dict(json.loads(self.file.read_bytes().splitlines()[1]))
+        return dict(from_json(self.file.read_bytes().partition(b"\n")[2]))
 
 
 def collect(
@@ -44,52 +45,39 @@ def collect(
 ) -> tuple[dict[str, Collected], dict[str, str]]:
     """By name: the entries, and why each of the other submissions is refused."""
     check_writable(cache_folder() / "board" / "entry")
-    files, refused = {}, {}
-    for folder in entry_folders(submissions):
-        try:
-            files[folder] = _cache_file(folder)
-        except InputError as error:
-            refused[folder] = str(error)
-
-    summaries = {folder: found for folder, file in files.items() if (found := _kept(file))}
-    new = [folder for folder in files if folder not in summaries]
-    for folder, result in zip(new, _verify_all(new, [files[f] for f in new], jobs), strict=True):
-        if isinstance(result, Summary):
-            summaries[folder] = result
-        else:
-            refused[folder] = result
-
-    entries = {}
-    for folder, summary in sorted(summaries.items()):
-        try:
-            mark = read_mark(Entry(summary.name, summary.card, (), summary.sha256, folder), marks)
-            entries[folder.name] = Collected(summary, mark, files[folder])
-        except InputError as error:
-            refused[folder] = str(error)
-    return entries, {f.name: refused[f].removeprefix(f"{f.name}: ") for f in sorted(refused)}
-
-
-def _verify_all(
-    folders: Sequence[Path], files: Sequence[Path], jobs: int | None
-) -> list[Summary | str]:
+    folders, one = entry_folders(submissions), partial(_collect, marks=marks)
     jobs = jobs or min(psutil.cpu_count() or 1, len(folders) // _ENTRIES_A_JOB)
     if jobs < 2:
-        return list(map(_verify, folders, files))
-    # Records hold no cycles, and looking for some in them would take a third of the time.
-    with ProcessPoolExecutor(jobs, get_context("spawn"), gc.set_threshold, (10**6,)) as pool:
-        return list(pool.map(_verify, folders, files))
+        results = list(map(one, folders))
+    else:
+        # Records hold no cycles, and looking for some in them would take a third of the time.
+        with ProcessPoolExecutor(jobs, get_context("spawn"), gc.set_threshold, (10**6,)) as pool:
+            results = list(pool.map(one, folders))
+    named = [(folder.name, result) for folder, result in zip(folders, results, strict=True)]
+    return (
+        {name: found for name, found in named if isinstance(found, Collected)},
+        {name: cause.removeprefix(f"{name}: ") for name, cause in named if isinstance(cause, str)},
+    )
 
 
-def _verify(folder: Path, file: Path) -> Summary | str:
+def _collect(folder: Path, marks: Path) -> Collected | str:
+    """The entry, or why it is refused."""
+    lines = None
     try:
-        summary, texts = summarise(load_entry(folder))
-        lines = f"{summary.model_dump_json()}\n{json.dumps(texts)}\n"
+        with within(folder.name):
+            hashes = contents.hashes(folder)
+        file = _cache_file(folder.name, hashes)
+        if not (summary := _kept(file)):
+            summary, texts = summarise(load_entry(folder, hashes=hashes))
+            lines = b"%s\n%s\n" % (to_json(summary), to_json(texts))
+        mark = read_mark(Entry(summary.name, summary.card, (), summary.sha256, folder), marks)
     except InputError as error:
         return str(error)
     except Exception as error:  # no submission, however odd, may take the others down
         return f"{type(error).__name__}: {first_line(error)}"
-    write_whole(file, lines.encode())
-    return summary
+    if lines:  # a full disk is not the submission's fault, and ends the build
+        write_whole(file, lines)
+    return Collected(summary, mark, file)
 
 
 def _kept(file: Path) -> Summary | None:
@@ -98,10 +86,8 @@ def _kept(file: Path) -> Summary | None:
     return None
 
 
-def _cache_file(folder: Path) -> Path:
-    with within(folder.name):
-        hashes = {name: contents.file_sha256(folder / name) for name in contents.listing(folder)}
-    key = json.dumps([folder.name, contents.content_sha256(hashes), _source_sha256()])
+def _cache_file(name: str, hashes: Mapping[str, str]) -> Path:
+    key = json.dumps([name, contents.content_sha256(hashes), _source_sha256()])
     return cache_folder() / "board" / f"{hashlib.sha256(key.encode()).hexdigest()}.jsonl"
 
 

@@ -25,7 +25,7 @@ _METRICS = {metric for track in TRACKS for metric in (track.metric, *track.also)
 _ROLES = {name for t in TRACKS for name in ("base", *t.prompts, t.steered, t.random)}
 
 
-class Sheet(Stored):
+class Sheet(NamedTuple):
     """One arm's results on one skill's items, in the suite's order."""
 
     scores: dict[str, str]
@@ -71,7 +71,7 @@ def summarise(entry: Entry) -> tuple[Summary, Texts]:
 
 
 def _sheets(run: Run, arm: str, texts: Texts) -> Iterator[tuple[str, Sheet]]:
-    records, found = {r.item: r for r in run.by_arm[arm]}, results(run, arm)
+    records, found = run.by_item[arm], results(run, arm)
     for skill, blank in _blanks(run.info.items, run.info.items_sha256).items():
         scores = [found[item]["scores"] for item in blank.items]
         sheet: dict[str, Any] = {"clusters": blank.clusters, "scores": _digits(scores)}

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from skillbench.leaderboard.entries.card import CARD
@@ -23,7 +23,12 @@ def check_name(name: str) -> None:
         )
 
 
-def listing(folder: Path) -> list[str]:
+def hashes(folder: Path) -> dict[str, str]:
+    """Of every file, by its path within the folder."""
+    return {name: file_sha256(folder / name) for name in _listing(folder)}
+
+
+def _listing(folder: Path) -> list[str]:
     """Every file, as a path within the folder. Nothing is opened, and no link is followed."""
     if folder.is_symlink():
         raise InputError("it is a link; commit the folder itself")
@@ -32,7 +37,7 @@ def listing(folder: Path) -> list[str]:
         raise InputError("it is over the limit of 100 MiB; put the directions on the Hub")
     if any(name.endswith(INFO) and size > MAX_INFO_BYTES for name, size in sizes.items()):
         raise InputError(f"a {INFO} is over the limit of 1 MiB; submit it again")
-    runs = run_names(list(sizes))
+    runs = run_names(sizes)
     if len(runs) > MAX_RUNS:
         raise InputError(f"it has more than {MAX_RUNS} runs; leave some out")
     needed = [CARD, *(f"{run}/{file}" for run in runs for file in (INFO, PACKED_RECORDS))]
@@ -41,7 +46,7 @@ def listing(folder: Path) -> list[str]:
     return sorted(sizes)
 
 
-def run_names(files: list[str]) -> list[str]:
+def run_names(files: Iterable[str]) -> list[str]:
     return sorted({name.partition("/")[0] for name in files if "/" in name})
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
-from skillbench.leaderboard.records import Items, draws, items_sha256
+from skillbench.leaderboard.records import Arm, Items, draws, items_sha256
 from skillbench.leaderboard.runs import Run
 from skillbench.tasks.errors import InputError
 from skillbench.tasks.suites import Doc, Suite, find_suite
@@ -29,15 +29,19 @@ def check_complete(run: Run) -> None:
     if strange := run.by_arm.keys() - arms.keys():
         raise InputError(f"it has records of the undeclared arm {min(strange)!r}; run it again")
     for name, arm in arms.items():
-        records = run.by_arm[name]
-        found = {record.item for record in records}
-        wanted = {item for item, question in asked.items() if arm.covers(question.doc["skill"])}
-        if missing := wanted - found:
+        records = run.by_item[name]
+        wanted = asked.keys() if arm.skills is None else _covered(asked, arm)
+        if missing := wanted - records.keys():
             raise InputError(f"{min(missing)} is missing under {name}; run it again")
-        if extra := found - wanted:
-            raise InputError(f"{min(extra)!r} is no item of the arm {name}; run it again")
-        if any((record.response is None) != (arm.measure == "likelihood") for record in records):
+        if len(records) > len(wanted):
+            extra = min(records.keys() - wanted)
+            raise InputError(f"{extra!r} is no item of the arm {name}; run it again")
+        if {r.response is None for r in records.values()} - {arm.measure == "likelihood"}:
             raise InputError(f"a record of {name} has no response, or one too many; run it again")
+
+
+def _covered(asked: Mapping[str, Question], arm: Arm) -> set[str]:
+    return {item for item, question in asked.items() if arm.covers(question.doc["skill"])}
 
 
 @lru_cache(maxsize=64)

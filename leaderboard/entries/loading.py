@@ -51,16 +51,18 @@ def entry_folders(submissions: Path = SUBMISSIONS) -> list[Path]:
     return sorted(path for path in submissions.glob("[!.]*") if path.is_dir())
 
 
-def load_entry(folder: str | os.PathLike[str]) -> Entry:
-    """The entry with the scores that it claims. `verify` gives the real ones."""
+def load_entry(folder: str | os.PathLike[str], *, hashes: Mapping[str, str] | None = None) -> Entry:
+    """The entry with the scores that it claims. `verify` gives the real ones.
+
+    A caller that has just taken `contents.hashes` of the folder may pass them.
+    """
     folder = Path(os.path.abspath(folder))  # noqa: PTH100 (`resolve` would follow a link)
     with within(folder.name):
         contents.check_name(folder.name)
-        files = contents.listing(folder)
-        hashes = {name: contents.file_sha256(folder / name) for name in files}
+        hashes = hashes or contents.hashes(folder)
         card = Card.from_yaml((folder / CARD).read_bytes())
         _check_directions(card, folder, hashes)
-        runs = tuple(_runs(folder, contents.run_names(files), card))
+        runs = tuple(_runs(folder, contents.run_names(hashes), card))
         entry = Entry(folder.name, card, runs, contents.content_sha256(hashes), folder)
         _check_boards(entry.ranked)
     return entry

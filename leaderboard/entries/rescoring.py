@@ -24,12 +24,12 @@ def verify(folder: str | os.PathLike[str]) -> Entry:
 
 def results(run: Run, arm: str) -> dict[str, Result]:
     """By item, for one arm of a loaded entry's run."""
-    asked, records = questions(run), run.by_arm[arm]
-    found = {r.item: _score(asked[r.item], r.response) for r in records}
+    asked, records = questions(run), run.by_item[arm]
+    found = {item: _score(asked[item], r.response) for item, r in records.items()}
     for metric in claimed(run, arm):
-        for r in records:
-            result = found[r.item]
-            found[r.item] = result | {"scores": result["scores"] | {metric: r.scores[metric]}}
+        for item, r in records.items():
+            result = found[item]
+            found[item] = result | {"scores": result["scores"] | {metric: r.scores[metric]}}
     return found
 
 

@@ -6,6 +6,7 @@ Every figure is computed and worded here, so the site cannot disagree with the t
 import hashlib
 import json
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 from skillbench.leaderboard import published
@@ -79,6 +80,7 @@ def _row(board: Board, row: Standing) -> Json:
     }
 
 
+@lru_cache(maxsize=2**12)
 def _figure(found: Estimate | None) -> Json | None:
     if found is None:
         return None

@@ -16,6 +16,7 @@ from skillbench.tasks.files import check_writable
 
 DATA = "skillbench-data"
 _STATIC = files(__package__) / "static"
+_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 def check_folder(folder: Path) -> None:
@@ -34,7 +35,7 @@ def write_site(leaderboard: Leaderboard, folder: Path) -> None:
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir(parents=True)
         for name, content in pieces(leaderboard):
-            script = f"receive({json.dumps(name)},{json.dumps(content, separators=(',', ':'))})\n"
+            script = f"receive({_encode(name)},{_encode(content)})\n"
             (draft / f"{name}.js").write_bytes(script.encode())
         shutil.rmtree(folder / DATA, ignore_errors=True)
         draft.rename(folder / DATA)

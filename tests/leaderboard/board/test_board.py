@@ -186,7 +186,7 @@ def test_a_broken_submission_is_reported_and_the_rest_stand(repository, capsys, 
     (submissions / "cut/composition/records.jsonl.gz").write_bytes(b"not gzip")
     (submissions / "stray/notes.txt").touch()
     monkeypatch.setattr(
-        collecting, "load_entry", lambda f: 1 / 0 if f.name == "odd" else load_entry(f)
+        collecting, "load_entry", lambda f, **_: 1 / 0 if f.name == "odd" else load_entry(f)
     )
     code, out, err = command(repository, capsys, "--json")
     board, left_out, _ = json.loads(out)["tables"]
@@ -198,7 +198,9 @@ def test_a_broken_submission_is_reported_and_the_rest_stand(repository, capsys, 
 
 def test_an_entry_is_verified_again_only_when_it_changes(repository, monkeypatch):
     folder, seen = repository.submit("a", repository.run("composition", limit=2)), []
-    monkeypatch.setattr(collecting, "load_entry", lambda f: seen.append(f.name) or load_entry(f))
+    monkeypatch.setattr(
+        collecting, "load_entry", lambda f, **_: seen.append(f.name) or load_entry(f)
+    )
     first = report(repository.build()).render()
     assert (report(repository.build()).render(), seen) == (first, ["a"])
 
