@@ -1,7 +1,9 @@
-"""Times `skillbench board -o` on synthetic submissions: `python benchmarks/board.py 50 500`.
+"""Times `skillbench board -o` on made-up submissions: `python benchmarks/board.py 50 500`.
 
-Each has the steerability and composition studies at `lite`, with every arm: 7,800 records. As in
-real entries, the unsteered arms agree, and every steered response is the entry's own.
+Each has the steerability and composition studies at `lite`, with every arm: 7,800 records. The
+responses are drawn from those that real entries gave to the same item, since one without a box
+costs several times as much to score. The unsteered arms agree, as in real entries. Every steered
+response starts with the entry's number, so that no two entries share one.
 """
 
 import argparse
@@ -12,6 +14,7 @@ import random
 import subprocess
 import sys
 import time
+from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
 from pathlib import Path
@@ -21,12 +24,13 @@ import numpy as np
 from safetensors.numpy import save
 
 from skillbench.leaderboard.entries import RANKED, Card, Mark, load_entry, pack, write_mark
+from skillbench.leaderboard.entries.loading import SUBMISSIONS
 from skillbench.leaderboard.records import Items, Record, RunInfo, Setup, Source, items_sha256
 from skillbench.leaderboard.runs import Run
 from skillbench.tasks.suites import SUITES
 
 SETUP = Setup(model="synthetic", dtype="float32", protocol="lite", prompt_format="plain")
-WORDS = ("first", "add", "the", "digits", "and", "carry", "one", "then", "compare", "each", "value")
+SOURCES = ("mean-diff", "pca-published", "pca-tuned")
 ARMS = {"steerability": ("flipped", "other"), "composition": ()}
 """Beside those that each study needs."""
 
@@ -37,17 +41,26 @@ def benchmark(study: str) -> tuple[Items, list]:
     return items, items.docs()
 
 
+@cache
+def real_records() -> dict[str, list[Record]]:
+    """By item."""
+    found = defaultdict(list)
+    for name in SOURCES:
+        for run in load_entry(Path(__file__).parents[1] / SUBMISSIONS / name).ranked:
+            for record in run.records:
+                found[record.item].append(record)
+    return found
+
+
 def synthetic_run(study: str, number: int, directions: str) -> Run:
     rules, (items, docs), records = RANKED[study], benchmark(study), []
     arms = {name: rules.arms({})[name] for name in (*rules.needed, *ARMS[study])}
     for name, arm in arms.items():
-        dice = random.Random(f"{name}/{number if arm.select else ''}")
-        chance = dice.uniform(0.3, 0.6) if name == rules.arm else 0.4
+        lead = f"Entry {number}, {name}.\n" if arm.select else ""
+        dice = random.Random(lead or name)
         for doc in docs:
-            lead, answer = SUITES["math"].reply(doc)
-            words = " ".join(dice.choices(WORDS, k=50))
-            text = f"{words}. {lead}{answer if dice.random() < chance else '-1}.'}"
-            records.append(Record.of(doc, name, response=text, tokens=64, ending="stop", scores={}))
+            real = dice.choice(real_records()[doc["id"]])
+            records.append(real.model_copy(update={"arm": name, "response": lead + real.response}))
     info = RunInfo(
         study=study,
         setup=SETUP,
