@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -134,16 +134,11 @@ def packed_records(content: bytes) -> list[Record]:
     lines = content.split(b"\n")
     if max(map(len, lines)) > MAX_LINE:
         raise InputError("a record is over the limit of 4 MiB; run it again")
+    parse = Record.__pydantic_validator__.validate_json
     try:
-        return [_parsed(line) for line in lines if line.strip()]
+        return [parse(line) for line in lines if line.strip()]
     except ValidationError as error:
         raise InputError(f"a line is not a record ({first_complaint(error)})") from None
-
-
-_parsed: Callable[[bytes], Record] = lru_cache(maxsize=2**16)(
-    Record.__pydantic_validator__.validate_json
-)
-"""Submissions have their unsteered arms in common, and so share those records."""
 
 
 def write_info(folder: Path, info: RunInfo) -> None:

@@ -1,4 +1,4 @@
-"""Scores from responses alone. Entries share their controls, so each response is scored once."""
+"""Scores from responses alone."""
 
 import os
 from dataclasses import replace
@@ -25,7 +25,8 @@ def verify(folder: str | os.PathLike[str]) -> Entry:
 def results(run: Run, arm: str) -> dict[str, Result]:
     """By item, for one arm of a loaded entry's run."""
     asked, records = questions(run), run.by_item[arm]
-    found = {item: _score(asked[item], r.response) for item, r in records.items()}
+    score = _score if run.info.arms[arm].select else _score_once
+    found = {item: score(asked[item], r.response) for item, r in records.items()}
     for metric in claimed(run, arm):
         for item, r in records.items():
             result = found[item]
@@ -50,6 +51,9 @@ def _rescored(run: Run) -> Run:
     return Run(run.info, records)
 
 
-@lru_cache(maxsize=2**16)
 def _score(question: Question, response: str | None) -> Result:
     return {"scores": {}} if response is None else question.suite.score(question.doc, response)
+
+
+_score_once = lru_cache(maxsize=2**16)(_score)
+"""For the unsteered arms, which entries have in common. Keeping the others costs more time."""
