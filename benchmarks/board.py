@@ -16,6 +16,7 @@ import sys
 import time
 from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -60,7 +61,7 @@ def synthetic_run(study: str, number: int, directions: str) -> Run:
         dice = random.Random(lead or name)
         for doc in docs:
             real = dice.choice(real_records()[doc["id"]])
-            records.append(real.model_copy(update={"arm": name, "response": lead + real.response}))
+            records.append(replace(real, arm=name, response=lead + real.response))
     info = RunInfo(
         study=study,
         setup=SETUP,

@@ -8,6 +8,7 @@ from itertools import cycle
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
+from pydantic.dataclasses import dataclass
 
 from skillbench.tasks.errors import InputError
 from skillbench.tasks.suites import Doc, find_suite
@@ -21,7 +22,10 @@ class Stored(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
-class Record(Stored):
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Record:
+    """Lighter than a `Stored`, since a leaderboard reads millions."""
+
     item: str
     arm: str
     skill: str

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Self
 
 from filelock import FileLock, Timeout
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from skillbench.leaderboard.records import (
     FORMAT_VERSION,
@@ -32,6 +32,8 @@ PACKED_RECORDS = "records.jsonl.gz"
 MAX_PACKED_BYTES, MAX_PACKED_LINES = 100 * 2**20, 10**6
 LIKELIHOOD = "logprob"
 """The one metric that is in nats. All others are shares, and are reported in points."""
+
+_RECORD = TypeAdapter(Record)
 
 
 @dataclass(frozen=True)
@@ -101,7 +103,7 @@ def bounds(metric: str) -> tuple[float, float] | None:
 
 
 def record_line(record: Record) -> bytes:
-    return record.model_dump_json(exclude_none=True).encode() + b"\n"
+    return _RECORD.dump_json(record, exclude_none=True) + b"\n"
 
 
 def read_records(path: Path) -> list[Record]:
@@ -109,7 +111,7 @@ def read_records(path: Path) -> list[Record]:
     for number, row in read_rows(path):
         with at_line(path, number):
             try:
-                records.append(Record.model_validate(row))
+                records.append(_RECORD.validate_python(row))
             except ValidationError as error:
                 raise InputError(f"not a record ({first_complaint(error)})") from None
     return records
@@ -134,7 +136,7 @@ def packed_records(content: bytes) -> list[Record]:
     lines = content.split(b"\n")
     if max(map(len, lines)) > MAX_LINE:
         raise InputError("a record is over the limit of 4 MiB; run it again")
-    parse = Record.__pydantic_validator__.validate_json
+    parse = _RECORD.validator.validate_json
     try:
         return [parse(line) for line in lines if line.strip()]
     except ValidationError as error:

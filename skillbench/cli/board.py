@@ -23,7 +23,7 @@ def board(
         Option(help="The folder of maintainers' marks.  [default: marks, beside the submissions]"),
     ] = None,
     jobs: Annotated[
-        int | None, Option(min=1, help="Processes that verify new entries.  [default: by cores]")
+        int | None, Option(min=1, help="Processes that verify entries.  [default: by cores]")
     ] = None,
     format: options.Format = "text",
     as_json: options.Json = False,

@@ -94,7 +94,7 @@ def _complete(draft: Draft, cache: Cache, board: Board, revision: str, command: 
     score, records = find_suite(info.items.suite).score, []
     for trial in experiment.trials:  # whoever lent a record, only its response is taken
         old = have[trial.doc["id"], trial.arm]
-        kept = old.model_dump(include={"response", "tokens", "ending"})
+        kept = {name: getattr(old, name) for name in ("response", "tokens", "ending")}
         result = score(trial.doc, kept["response"])
         records.append(Record.of(trial.doc, trial.arm, draw=trial.draw, **kept, **result))
     return measured(Run(info, records), execute=draft.execute)

@@ -106,7 +106,7 @@ def _regenerated(run: Run, experiment: Experiment, cache: Cache, how: Rerun) -> 
     sample = dice.sample(trials, min(how.size, len(trials)))
     docs, score = {t.doc["id"]: t.doc for t in sample}, find_suite(run.info.items.suite).score
     submitted = {  # scored as the regenerated ones are, whichever judge the run has
-        (r.item, r.arm): r.model_copy(update=score(docs[r.item], r.response or ""))
+        (r.item, r.arm): replace(r, **score(docs[r.item], r.response or ""))
         for r in run.records
         if r.item in docs
     }

@@ -1,6 +1,7 @@
 """Scoring a saved run of code again, and what the reports say of its judges. No model is needed."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from skillbench.leaderboard.records import Record, items_sha256
@@ -33,7 +34,7 @@ def rejudged(run: Run, judge: "LlmJudge | None" = None) -> Run:
     for record, new in zip(run.records, verdicts, strict=True):
         scores = record.scores | new | {f"{v}@{earlier}": record.scores[v] for v in _VERDICTS}
         kept = {metric: score for metric, score in scores.items() if metric not in superseded}
-        records.append(record.model_copy(update={"scores": kept}))
+        records.append(replace(record, scores=kept))
     setup = run.info.setup.model_copy(update={"judge": name})
     return Run(run.info.model_copy(update={"setup": setup}), records)
 
@@ -44,7 +45,7 @@ def executed(run: Run) -> Run:
     if (run.info.items.suite, run.info.items.splits) != ("code", ("test",)):
         raise InputError("only the 72 evaluation items have tests; leave --execute out")
     records = [
-        record.model_copy(update={"scores": record.scores | {"passed": passed}})
+        replace(record, scores=record.scores | {"passed": passed})
         for record, passed in zip(run.records, scoring.executed(docs, responses), strict=True)
     ]
     notes = run.info.notes | {"executed": True}

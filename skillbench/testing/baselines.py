@@ -5,6 +5,7 @@ It holds no response, date or package version, so its diff shows only the scores
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -69,8 +70,9 @@ def load(path: Path, info: RunInfo, records: Sequence[Record]) -> list[Record]:
     lines = [_parse(_Line, row, path) for row in rest]
     if sorted(line.item for line in lines) != sorted(record.item for record in records):
         raise InputError(f"{path} does not have each of its {len(records)} items once")
-    by_item, unknown = {line.item: line for line in lines}, dict.fromkeys(_NOT_KEPT)
-    return [r.model_copy(update=dict(by_item[r.item]) | unknown) for r in records]
+    unknown: dict[str, Any] = dict.fromkeys(_NOT_KEPT)
+    by_item = {line.item: dict(line) | unknown for line in lines}
+    return [replace(record, **by_item[record.item]) for record in records]
 
 
 def _parse(kind: type[S], row: dict[str, Any], path: Path) -> S:

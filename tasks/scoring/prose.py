@@ -13,7 +13,7 @@ _MARKER = re.compile(
     re.I | re.M,
 )
 _BULLET = re.compile(r"^[ \t*#]*+(?:\d{1,2}[.)]|[-•]|step \d+[:.]?)[* ]+(?=\S)", re.I | re.M)
-_SENTENCE_END = re.compile(r"\n|(?<=[.!?])[ \t]|(?<=\.\*\*) ")
+_SENTENCE_END = re.compile(r"[\n \t](?:(?<=\n)|(?<=[.!?].)|(?<=\.\*\* ))")
 _TASK = re.compile(
     r"(?:[\W_]*+|.*, (?=find|round|what))"
     r"(?:question|problem|q(?=:)|what|which|how|find|compute|calculate|solve|simplify|round"

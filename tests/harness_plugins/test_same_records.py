@@ -1,6 +1,7 @@
 """`skillbench run` and `lm_eval` are two ways to the same records."""
 
 import sys
+from dataclasses import replace
 
 import pytest
 from lm_eval.__main__ import cli_evaluate
@@ -55,7 +56,7 @@ def test_each_item_gets_the_same_record(lm_eval, study, transfer_data, arm, ours
     theirs = open_run(lm_eval(f"--log_samples --tasks skillset_{task}", f"alpha=40,{model_args}"))
     run = study(f"{ours} --arms {arm} --alpha 40")
     unknown = {"tokens": None, "ending": None}
-    assert theirs.records == [record.model_copy(update=unknown) for record in run.by_arm[arm]]
+    assert theirs.records == [replace(record, **unknown) for record in run.by_arm[arm]]
     assert theirs.info.arms == {arm: run.info.arms[arm]}
     assert incomparable(theirs.info, run.info) is None
     assert [r.response for r in run.by_arm["base"]] != [r.response for r in theirs.records]

@@ -5,6 +5,7 @@ import os
 import random
 import shutil
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -317,11 +318,11 @@ def test_the_stated_forgery_is_caught_as_often_as_stated():
 )
 def test_hardware_is_tolerated_and_bias_is_not(file, dtype, reworded, favouring, against, passes):
     run = made_up_run(file, dtype=dtype)
-    ours = run.records[0].model_copy(update={"scores": {"acc": 0}})
+    ours = replace(run.records[0], scores={"acc": 0})
     changes = [{"response": "Other."}] * reworded
     changes += [{"arm": "own", "scores": {"acc": 1}}] * favouring
     changes += [{"arm": "base", "scores": {"acc": 1}}] * against
-    pairs = [(ours.model_copy(update=c), ours) for c in changes + [{}] * (400 - len(changes))]
+    pairs = [(replace(ours, **c), ours) for c in changes + [{}] * (400 - len(changes))]
     checks = evidence.agreement(run.info.model_copy(update={"size": 1000}), pairs)
     assert [check.passed for check in checks] == passes
 

@@ -81,7 +81,7 @@ def code_file(tmp_path, directions):
 
 def forge(folder, record=lambda r: {}, **info):
     entry = entries.load_entry(folder)
-    records = [r.model_copy(update=record(r)) for r in entry.runs[0].records]
+    records = [replace(r, **record(r)) for r in entry.runs[0].records]
     run, forged = Run(entry.runs[0].info.model_copy(update=info), records), folder.with_name("fake")
     entries.pack([run], folder / "directions.safetensors", entry.card, forged)
     return forged
@@ -136,7 +136,7 @@ def test_an_lm_eval_run_gets_the_arms_that_it_lacks(
     for name, arm in both.info.arms.items():
         source = both.info.directions if arm.select else None
         alone = {"study": "lm_eval", "arms": {name: arm}, "size": 1, "directions": source}
-        record = both.by_arm[name][0].model_copy(update={} if source else {"response": "Lent."})
+        record = replace(both.by_arm[name][0], **{} if source else {"response": "Lent."})
         Run(both.info.model_copy(update=alone), [record]).save(Path(name))
     generated.clear()
     line = f"submit --name mine {CARD} base vec"

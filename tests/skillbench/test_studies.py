@@ -41,7 +41,7 @@ def with_scores(plan, score, model, tokenizer):
     """A real run of the plan, in which `score(record)` has replaced each accuracy."""
     found = Experiment(plan).run(Cache(Engine(model, tokenizer, progress=False)))
     records = [
-        r.model_copy(update={"scores": r.scores | score(r)}) if r.response is not None else r
+        replace(r, scores=r.scores | score(r)) if r.response is not None else r
         for r in found.records
     ]
     return Run(found.info, records)
