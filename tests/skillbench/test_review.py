@@ -130,7 +130,8 @@ def test_an_lm_eval_run_gets_the_arms_that_it_lacks(
 ):
     """Its runs are a study's, an arm at a time, as tests/harness_plugins shows."""
     given = f"--model {model_folder} --directions {direction_file}"
-    cli(f"run composition {given} --skills reverse_list --limit 1 --arms vec -o both")
+    exact = "--dtype float32"  # in bfloat16, which some CPUs choose, a rerun compares only scores
+    cli(f"run composition {given} {exact} --skills reverse_list --limit 1 --arms vec -o both")
     shutil.rmtree(cache_folder())
     both = Run.load("both")
     for name, arm in both.info.arms.items():
