@@ -14,6 +14,7 @@ _MARKER = re.compile(
 )
 _BULLET = re.compile(r"^[ \t*#]*+(?:\d{1,2}[.)]|[-•]|step \d+[:.]?)[* ]+(?=\S)", re.I | re.M)
 _SENTENCE_END = re.compile(r"[\n \t](?:(?<=\n)|(?<=[.!?].)|(?<=\.\*\* ))")
+"""A line break, or a blank after a stop. Opening with the set lets `re` skip to candidates."""
 _TASK = re.compile(
     r"(?:[\W_]*+|.*, (?=find|round|what))"
     r"(?:question|problem|q(?=:)|what|which|how|find|compute|calculate|solve|simplify|round"
