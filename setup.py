@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from setuptools import setup
+from setuptools import find_packages, setup
 from setuptools.command.build_py import build_py
 
 
@@ -18,4 +18,9 @@ class BuildWithHook(build_py):
         (site / "skillbench.pth").write_text("import _skillbench_startup\n")
 
 
-setup(cmdclass={"build_py": BuildWithHook})
+OTHER_FOLDERS = ("harness_plugins", "leaderboard", "tasks")  # installed inside `skillbench`
+packages = {
+    name if name.startswith("skillbench") else f"skillbench.{name}"
+    for name in find_packages(include=[f"{top}*" for top in ("skillbench", *OTHER_FOLDERS)])
+}
+setup(packages=sorted(packages), cmdclass={"build_py": BuildWithHook})

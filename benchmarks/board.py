@@ -25,9 +25,9 @@ import numpy as np
 from safetensors.numpy import save
 
 from skillbench.leaderboard.entries import RANKED, Card, Mark, load_entry, pack, write_mark
-from skillbench.leaderboard.entries.loading import SUBMISSIONS
-from skillbench.leaderboard.records import Items, Record, RunInfo, Setup, Source, items_sha256
-from skillbench.leaderboard.runs import Run
+from skillbench.leaderboard.entries.entry import SUBMISSIONS
+from skillbench.leaderboard.runs.folder import Run
+from skillbench.leaderboard.runs.records import Items, Record, RunInfo, Setup, Source, items_sha256
 from skillbench.tasks.suites import SUITES
 
 SETUP = Setup(model="synthetic", dtype="float32", protocol="lite", prompt_format="plain")

@@ -9,7 +9,7 @@ from workloads import arm
 
 from skillbench import Engine
 from skillbench.defaults import DEFAULT_MODEL
-from skillbench.models import ModelSpec
+from skillbench.models.spec import ModelSpec
 from skillbench.tasks.math import SKILLS, items
 from skillbench.tasks.suites import skill_names
 

@@ -19,7 +19,7 @@ from matmul import bare_rate, clock, counting_flops
 
 from skillbench import DirectionSet, Engine
 from skillbench.defaults import DEFAULT_MODEL, directions_path
-from skillbench.models import ModelSpec
+from skillbench.models.spec import ModelSpec
 from skillbench.tasks.math import SKILLS, items
 from skillbench.tasks.math.prompts import extraction_text
 from skillbench.tasks.suites import skill_names

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from skillbench import Direction, DirectionSet, Request, Settings, Steering
+from skillbench.engine.prompts import protocol_request
 from skillbench.extraction.methods import gaussian
-from skillbench.prompting import protocol_request
 from skillbench.tasks.math import Item, prompt
 from skillbench.tasks.protocols import LITE
 

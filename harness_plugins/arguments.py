@@ -8,8 +8,8 @@ from difflib import get_close_matches
 from typing import Any
 
 from skillbench.engine import Sampling
-from skillbench.models import ModelSpec
-from skillbench.tasks.errors import InputError, unknown
+from skillbench.models.spec import ModelSpec
+from skillbench.tasks.inputs.errors import InputError, unknown
 
 _SAMPLING = {"temperature": float, "top_k": int, "top_p": float, "min_p": float}
 _WITH_RAY = {

@@ -10,7 +10,7 @@ from typing import Any
 
 from skillbench import tasks
 from skillbench.defaults import DEFAULT_MODEL, PER_ITEM
-from skillbench.tasks.errors import InputError, unknown
+from skillbench.tasks.inputs.errors import InputError, unknown
 
 MODEL = "steered_hf"
 PREFIX = "skillset_"

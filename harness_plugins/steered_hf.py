@@ -18,11 +18,11 @@ from lm_eval.models.huggingface import HFLM
 from lm_eval.models.utils import normalize_gen_kwargs, postprocess_generated_text
 from sqlitedict import SqliteDict
 
-from skillbench.cache import Cache
 from skillbench.defaults import DEFAULT_MODEL
-from skillbench.directions import DirectionSet
 from skillbench.engine import Continuation, Engine, Request, Response, open_engine
+from skillbench.engine.cache import Cache
 from skillbench.engine.engine import in_order
+from skillbench.engine.prompts import protocol_request, with_open_thinking
 from skillbench.exchange import open_directions
 from skillbench.harness_plugins.arguments import (
     batch_limit,
@@ -31,12 +31,13 @@ from skillbench.harness_plugins.arguments import (
     sampling,
 )
 from skillbench.harness_plugins.registration import PREFIX
-from skillbench.models import choose_device, choose_dtype, commit_of, loading
-from skillbench.prompting import prompt_format, protocol_request, thinking_mode, with_open_thinking
-from skillbench.selection import Selector
-from skillbench.settings import Settings
-from skillbench.steering import Steering
-from skillbench.tasks.errors import InputError, unknown
+from skillbench.interventions.direction_set import DirectionSet
+from skillbench.interventions.selection import Selector
+from skillbench.interventions.settings import Settings
+from skillbench.interventions.steering import Steering
+from skillbench.models.chat import prompt_format, thinking_mode
+from skillbench.models.spec import choose_device, choose_dtype, commit_of, loading
+from skillbench.tasks.inputs.errors import InputError, unknown
 from skillbench.tasks.protocols import PROTOCOLS
 
 logger = logging.getLogger(f"lm_eval.{__name__}")  # under lm-eval's handlers and level

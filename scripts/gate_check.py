@@ -8,9 +8,9 @@ from pathlib import Path
 import in_context
 
 from skillbench import DirectionSet, InputError, Steering
-from skillbench.leaderboard.comparison import Side, headline, regression
-from skillbench.leaderboard.records import Arm, Items
-from skillbench.models import ModelSpec
+from skillbench.leaderboard.reports.arm_comparison import Side, headline, regression
+from skillbench.leaderboard.runs.records import Arm, Items
+from skillbench.models.spec import ModelSpec
 from skillbench.studies.plan import Plan
 from skillbench.tasks.protocols import LITE
 from skillbench.testing.session import Session

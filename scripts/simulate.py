@@ -6,9 +6,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from skillbench.leaderboard.inference import LEVEL
-from skillbench.leaderboard.statistics import POINTS, Observation, Sample, difference, estimate, fit
-from skillbench.leaderboard.variance import codes
+from skillbench.leaderboard.stats.estimates import (
+    POINTS,
+    Observation,
+    Sample,
+    difference,
+    estimate,
+    fit,
+)
+from skillbench.leaderboard.stats.significance import LEVEL
+from skillbench.leaderboard.stats.variance import codes
 from skillbench.tasks.math import SKILLS, items
 
 Layout = list[tuple[str, str]]

@@ -6,14 +6,16 @@ Names are imported on first use, so `skillbench.tasks` and `skillbench --help` n
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from skillbench import old_names
+
 if TYPE_CHECKING:
-    from skillbench.direction import Direction
-    from skillbench.directions import DirectionSet
     from skillbench.engine import Engine, Request
     from skillbench.extraction import extract
-    from skillbench.settings import Settings
-    from skillbench.steering import Steering, steer
-    from skillbench.tasks.errors import InputError
+    from skillbench.interventions.direction import Direction
+    from skillbench.interventions.direction_set import DirectionSet
+    from skillbench.interventions.settings import Settings
+    from skillbench.interventions.steering import Steering, steer
+    from skillbench.tasks.inputs.errors import InputError
 
 __all__ = [
     "Direction",
@@ -28,16 +30,18 @@ __all__ = [
 ]
 
 _MODULES = {
-    "Direction": "direction",
-    "DirectionSet": "directions",
+    "Direction": "interventions.direction",
+    "DirectionSet": "interventions.direction_set",
     "Engine": "engine",
-    "InputError": "tasks.errors",
+    "InputError": "tasks.inputs.errors",
     "Request": "engine",
-    "Settings": "settings",
-    "Steering": "steering",
+    "Settings": "interventions.settings",
+    "Steering": "interventions.steering",
     "extract": "extraction",
-    "steer": "steering",
+    "steer": "interventions.steering",
 }
+
+old_names.install()
 
 
 def __getattr__(name: str) -> object:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from skillbench.tasks.errors import InputError
+from skillbench.tasks.inputs.errors import InputError
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 SHIPPED_DIRECTIONS = Path(__file__).parent / "data" / "SmolLM2-360M-Instruct.safetensors"

@@ -11,8 +11,8 @@ from itertools import count
 from typing import Any
 
 from skillbench.tasks.dice import Dice
-from skillbench.tasks.errors import unknown
-from skillbench.tasks.labelled import Message
+from skillbench.tasks.inputs.errors import unknown
+from skillbench.tasks.inputs.labelled import Message
 
 VERSION = 1
 """Rises with any change to the trajectories."""

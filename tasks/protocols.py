@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from skillbench.tasks.errors import unknown
+from skillbench.tasks.inputs.errors import unknown
 
 
 @dataclass(frozen=True)

@@ -107,7 +107,7 @@ def directions():
     """A random direction for every skill, and for `a`, `b` and `c`."""
     import torch
 
-    from skillbench.directions import DirectionSet, Metadata
+    from skillbench.interventions.direction_set import DirectionSet, Metadata
     from skillbench.tasks.math import SKILLS
 
     generator = torch.Generator().manual_seed(1)

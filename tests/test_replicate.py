@@ -3,7 +3,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from skillbench.leaderboard.runs import Run
+from skillbench.leaderboard.runs.folder import Run
 from skillbench.tasks.code.items import BUDGETS
 from skillbench.tasks.protocols import PAPER, PROTOCOLS
 

@@ -6,8 +6,8 @@ from functools import lru_cache
 import numpy as np
 
 from skillbench.leaderboard.board.summaries import Sheet
-from skillbench.leaderboard.statistics import POINTS, Difference, Estimate, Fit, fit_table
-from skillbench.leaderboard.variance import Design
+from skillbench.leaderboard.stats.estimates import POINTS, Difference, Estimate, Fit, fit_table
+from skillbench.leaderboard.stats.variance import Design
 
 Sheets = Mapping[str, Sheet]
 """By skill."""

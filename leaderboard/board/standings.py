@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Literal
 
-from skillbench.leaderboard.board.grouping import Conditions, Contestant
+from skillbench.leaderboard.board.groups import Conditions, Contestant
 from skillbench.leaderboard.board.measures import Sheets, gain, score, share, skill_gain
 from skillbench.leaderboard.board.tracks import Track
-from skillbench.leaderboard.statistics import Difference, Estimate
+from skillbench.leaderboard.stats.estimates import Difference, Estimate
 
 Kind = Literal["entry", "base", "text", "random"]
 

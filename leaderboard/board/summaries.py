@@ -12,10 +12,10 @@ from pydantic_core import to_json
 from skillbench.leaderboard.board.tracks import TRACKS, role
 from skillbench.leaderboard.entries import RANKED, Card, Entry
 from skillbench.leaderboard.entries.items import Question, questions_of
-from skillbench.leaderboard.entries.rescoring import results
-from skillbench.leaderboard.records import Items, RunInfo, Stored
-from skillbench.leaderboard.runs import Run
-from skillbench.leaderboard.variance import codes
+from skillbench.leaderboard.entries.scores import results
+from skillbench.leaderboard.runs.folder import Run
+from skillbench.leaderboard.runs.records import Items, RunInfo, Stored
+from skillbench.leaderboard.stats.variance import codes
 
 Texts = dict[str, str]
 """Lists of questions or responses, as deflated JSON in base64, each under its hash."""

@@ -13,7 +13,7 @@ from pydantic import (
     model_validator,
 )
 
-from skillbench.tasks.errors import InputError, first_complaint, first_line
+from skillbench.tasks.inputs.errors import InputError, first_complaint, first_line
 
 CARD = "card.yaml"
 FORMAT_VERSION = 1

@@ -1,8 +1,8 @@
 """The few values that cannot be computed from a response, and so are taken from the submission."""
 
 from skillbench.leaderboard.entries.rules import judged_by_llm
-from skillbench.leaderboard.runs import LIKELIHOOD, Run
-from skillbench.tasks.errors import InputError
+from skillbench.leaderboard.runs.folder import LIKELIHOOD, Run
+from skillbench.tasks.inputs.errors import InputError
 
 PASSED = "passed"
 LLM_VERDICTS = ("match", "opposite")

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from skillbench.leaderboard.entries.card import CARD
-from skillbench.leaderboard.runs import DIRECTIONS, INFO, MAX_PACKED_BYTES, PACKED_RECORDS
-from skillbench.tasks.errors import InputError
+from skillbench.leaderboard.runs.folder import DIRECTIONS, INFO, MAX_PACKED_BYTES, PACKED_RECORDS
+from skillbench.tasks.inputs.errors import InputError
 
 MAX_RUNS = 32
 MAX_INFO_BYTES = 2**20

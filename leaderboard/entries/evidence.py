@@ -8,8 +8,8 @@ from math import floor, hypot
 from scipy.stats import binom, hypergeom
 
 from skillbench.leaderboard.entries.rules import RANKED
-from skillbench.leaderboard.records import Record, RunInfo
-from skillbench.leaderboard.statistics import Difference
+from skillbench.leaderboard.runs.records import Record, RunInfo
+from skillbench.leaderboard.stats.estimates import Difference
 from skillbench.tasks.suites import find_suite
 
 TEXT_TOLERANCE = 0.02

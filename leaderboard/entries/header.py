@@ -8,7 +8,7 @@ from typing import Any
 import safetensors
 from pydantic import BaseModel
 
-from skillbench.tasks.errors import InputError, first_line
+from skillbench.tasks.inputs.errors import InputError, first_line
 
 _KEY = "skillbench"
 

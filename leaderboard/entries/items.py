@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
-from skillbench.leaderboard.records import Arm, Items, draws, items_sha256
-from skillbench.leaderboard.runs import Run
-from skillbench.tasks.errors import InputError
+from skillbench.leaderboard.runs.folder import Run
+from skillbench.leaderboard.runs.records import Arm, Items, draws, items_sha256
+from skillbench.tasks.inputs.errors import InputError
 from skillbench.tasks.suites import Doc, Suite, find_suite
 
 

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from skillbench.leaderboard.entries.loading import Entry
-from skillbench.tasks.errors import InputError, first_complaint
-from skillbench.tasks.files import write_whole
+from skillbench.leaderboard.entries.entry import Entry
+from skillbench.tasks.inputs.errors import InputError, first_complaint
+from skillbench.tasks.inputs.files import write_whole
 
 MARKS = Path("leaderboard/marks")
 FORMAT_VERSION = 1

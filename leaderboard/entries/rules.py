@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from skillbench.leaderboard.records import Arm, RunInfo, first_difference
-from skillbench.tasks.errors import InputError
+from skillbench.leaderboard.runs.records import Arm, RunInfo, first_difference
+from skillbench.tasks.inputs.errors import InputError
 from skillbench.tasks.math import COMPOSITE
 from skillbench.tasks.protocols import PROTOCOLS
 from skillbench.tasks.suites import find_suite

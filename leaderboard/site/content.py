@@ -9,16 +9,16 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
-from skillbench.leaderboard import published
-from skillbench.leaderboard.board import Leaderboard, tabling
-from skillbench.leaderboard.board.collecting import Collected
+from skillbench.leaderboard.board import Leaderboard, tables
+from skillbench.leaderboard.board.collection import Collected
 from skillbench.leaderboard.board.measures import share
 from skillbench.leaderboard.board.standings import Board, Standing
 from skillbench.leaderboard.entries import RANKED
-from skillbench.leaderboard.inference import LEVEL
-from skillbench.leaderboard.records import RunInfo
-from skillbench.leaderboard.statistics import Difference, Estimate, holm
-from skillbench.leaderboard.tables import Table
+from skillbench.leaderboard.reports import published
+from skillbench.leaderboard.reports.tables import Table
+from skillbench.leaderboard.runs.records import RunInfo
+from skillbench.leaderboard.stats.estimates import Difference, Estimate, holm
+from skillbench.leaderboard.stats.significance import LEVEL
 
 Json = dict[str, Any]
 
@@ -37,7 +37,7 @@ def pieces(leaderboard: Leaderboard) -> Iterator[tuple[str, object]]:
                     _row(board, row) | {"board": _id(board), "skills": skills}
                 )
                 wanted.update(key for skill in skills for key in skill["texts"])
-        about = {"note": tabling.note(board), "conditions": _pairs(board.conditions.described())}
+        about = {"note": tables.note(board), "conditions": _pairs(board.conditions.described())}
         yield _id(board), about | {"skills": board.track.skills, "rows": rows}
 
     for name, entry in leaderboard.entries.items():
@@ -61,9 +61,9 @@ def _index(leaderboard: Leaderboard) -> Json:
             }
             for name, entry in leaderboard.entries.items()
         ],
-        "refused": tabling.left_out(leaderboard),
+        "refused": tables.left_out(leaderboard),
         "reported": [_table(table) for table in (published.HEADLINES, *published.BY_SKILL)],
-        "howToRead": tabling.HOW_TO_READ,
+        "howToRead": tables.HOW_TO_READ,
     }
 
 
@@ -76,7 +76,7 @@ def _row(board: Board, row: Standing) -> Json:
         "status": board.status(row),
         "verified": row.verified,
         "complete": row.score is not None,
-        "figures": {name: _figure(found) for name, found in tabling.figures(board, row).items()},
+        "figures": {name: _figure(found) for name, found in tables.figures(board, row).items()},
     }
 
 

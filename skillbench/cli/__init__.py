@@ -26,7 +26,7 @@ from skillbench.cli import (
     verify,
 )
 from skillbench.cli.studies import study
-from skillbench.tasks.errors import InputError
+from skillbench.tasks.inputs.errors import InputError
 
 app = typer.Typer(
     help="A benchmark for steering language models with skill directions.",

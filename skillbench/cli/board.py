@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from skillbench.cli import options
-from skillbench.tasks.errors import InputError
+from skillbench.tasks.inputs.errors import InputError
 
 
 def board(
@@ -30,9 +30,9 @@ def board(
 ) -> None:
     """Print the leaderboard, or write it as a static site. It needs no model."""
     from skillbench.leaderboard.board import build, report
-    from skillbench.leaderboard.escaping import one_line
+    from skillbench.leaderboard.reports.escapes import one_line
+    from skillbench.leaderboard.reports.tables import find_format
     from skillbench.leaderboard.site import check_folder, write_site
-    from skillbench.leaderboard.tables import find_format
 
     render = find_format("json" if as_json else format)
     for option, folder in {"--submissions": submissions, "--marks": marks}.items():

@@ -9,11 +9,11 @@ from typer import Argument, Option
 from skillbench.cli import options
 from skillbench.cli.judge import BaseUrl, Judge, JudgeModel, Workers, llm_judge
 from skillbench.cli.studies import Shared, publish
-from skillbench.tasks.errors import InputError
-from skillbench.tasks.files import check_writable, write_whole
+from skillbench.tasks.inputs.errors import InputError
+from skillbench.tasks.inputs.files import check_writable, write_whole
 
 if TYPE_CHECKING:
-    from skillbench.leaderboard.runs import Run
+    from skillbench.leaderboard.runs.folder import Run
 
 Execute = Annotated[
     bool, Option("--execute", help="Run the model's code in the sandbox, for the pass rate.")
@@ -32,8 +32,8 @@ def personalization(
     workers: Workers = 8,
 ) -> None:
     """Steer toward the algorithm that a situation favours."""
-    from skillbench.leaderboard.runs import INFO, read_info
-    from skillbench.studies.judging import rejudged
+    from skillbench.leaderboard.runs.folder import INFO, read_info
+    from skillbench.studies.judges import rejudged
     from skillbench.studies.personalization import plan
 
     llm = llm_judge(judge, judge_model, base_url, workers)
@@ -90,10 +90,10 @@ def rejudge(
 
     The first judge's verdicts are kept, and the report says how well the two agree.
     """
-    from skillbench.leaderboard.lm_eval_output import open_run
-    from skillbench.leaderboard.runs import INFO
-    from skillbench.leaderboard.tables import find_format
-    from skillbench.studies.judging import executed, rejudged
+    from skillbench.leaderboard.reports.tables import find_format
+    from skillbench.leaderboard.runs.folder import INFO
+    from skillbench.leaderboard.runs.lm_eval_output import open_run
+    from skillbench.studies.judges import executed, rejudged
 
     find_format(format)
     check_writable(output / INFO)
@@ -104,7 +104,7 @@ def rejudge(
 
 def _keep(run: "Run", source: Path, output: Path, format: str) -> None:
     """Make `output` the folder of a run that was generated in `source`."""
-    from skillbench.leaderboard.runs import DIRECTIONS, resuming
+    from skillbench.leaderboard.runs.folder import DIRECTIONS, resuming
 
     with resuming(output, run.info):
         if (source / DIRECTIONS).is_file():

@@ -35,8 +35,8 @@ def compare(
     The gate is one paired, one-sided test on the average over skills. If two judges scored the
     same responses, it prints their agreement instead.
     """
-    from skillbench.leaderboard.comparing_runs import compare_runs
-    from skillbench.leaderboard.lm_eval_output import open_run
+    from skillbench.leaderboard.reports.run_comparison import compare_runs
+    from skillbench.leaderboard.runs.lm_eval_output import open_run
     from skillbench.tasks.suites import skill_names
 
     report, passed = compare_runs(

@@ -11,8 +11,8 @@ from typer import Context, Option
 from skillbench.cli import options
 from skillbench.cli.extract import Data, Limit, Names
 from skillbench.defaults import DEFAULT_MODEL
-from skillbench.tasks.errors import InputError
-from skillbench.tasks.files import check_writable
+from skillbench.tasks.inputs.errors import InputError
+from skillbench.tasks.inputs.files import check_writable
 
 
 def concepts(
@@ -53,7 +53,7 @@ def concepts(
     It learns from the training split and measures on the validation split. The folder's direction
     file holds the steering layers, for layers=auto.
     """
-    from skillbench.leaderboard.tables import find_format
+    from skillbench.leaderboard.reports.tables import find_format
 
     render = find_format("json" if as_json else format)
     if data is None and directions is None and skills is None:
@@ -69,7 +69,7 @@ def concepts(
     from skillbench.engine import open_engine
     from skillbench.exchange import open_directions
     from skillbench.extraction.skills import extract_from
-    from skillbench.models import ModelSpec
+    from skillbench.models.spec import ModelSpec
 
     studied = None if directions is None else open_directions(directions, model, revision=revision)
     names = None if skills is None else options.split(skills)

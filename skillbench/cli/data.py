@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from skillbench.cli import options
-from skillbench.tasks.errors import InputError, unknown
+from skillbench.tasks.inputs.errors import InputError, unknown
 from skillbench.tasks.protocols import find_protocol
 
 SUITES = ["math", "code", "transfer", "maze"]

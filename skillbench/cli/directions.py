@@ -11,8 +11,8 @@ import typer
 from typer import Argument, Context, Option
 
 from skillbench.cli import options
-from skillbench.leaderboard.escaping import printable
-from skillbench.tasks.errors import InputError
+from skillbench.leaderboard.reports.escapes import printable
+from skillbench.tasks.inputs.errors import InputError
 
 app = typer.Typer(help="Inspect, combine and convert direction files.", rich_markup_mode=None)
 
@@ -39,8 +39,8 @@ def show(file: File = "default", model: MadeFor = None, as_json: options.Json = 
     """Print how a file was made, and its directions."""
     from tabulate import tabulate
 
-    from skillbench.blocks import format_layers
     from skillbench.exchange import open_directions
+    from skillbench.models.blocks import format_layers
 
     directions = open_directions(file, model)
     header = directions.metadata.model_dump(exclude_none=True)
@@ -80,8 +80,8 @@ def combine(
     model: MadeFor = None,
 ) -> None:
     """Write the file's directions plus weighted sums of them."""
-    from skillbench.directions import DirectionSet
     from skillbench.exchange import open_directions
+    from skillbench.interventions.direction_set import DirectionSet
 
     directions = open_directions(file, model)
     metadata = directions.metadata
@@ -126,10 +126,10 @@ def import_(
     ] = None,
 ) -> None:
     """Write other tools' vectors as a direction file that steers as those tools do."""
-    from skillbench.directions import DirectionSet
-    from skillbench.exchange.importing import Given, import_files
+    from skillbench.exchange.imports import Given, import_files
     from skillbench.exchange.outline import outline_of
     from skillbench.exchange.sources import locate
+    from skillbench.interventions.direction_set import DirectionSet
 
     if name is not None and not name.isidentifier():
         raise InputError(f"{name!r} is not a name; use letters, digits and underscores")

@@ -9,7 +9,7 @@ from typer import Context, Option
 
 from skillbench.cli import options
 from skillbench.defaults import DEFAULT_MODEL
-from skillbench.tasks.files import check_writable
+from skillbench.tasks.inputs.files import check_writable
 
 Data = Annotated[
     str | None,
@@ -81,8 +81,8 @@ def extract(
     from skillbench.extraction.datasets import find_datasets
     from skillbench.extraction.methods import find_method
     from skillbench.extraction.skills import extract_from
-    from skillbench.models import ModelSpec
-    from skillbench.settings import Settings
+    from skillbench.interventions.settings import Settings
+    from skillbench.models.spec import ModelSpec
 
     if method is not None:
         find_method(method)

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 from typer import Argument, Option
 
 from skillbench.tasks.code.pairs import Approach, Pair, find_pair
-from skillbench.tasks.errors import InputError, unknown
-from skillbench.tasks.jsonl import map_rows, text_field
+from skillbench.tasks.inputs.errors import InputError, unknown
+from skillbench.tasks.inputs.jsonl import map_rows, text_field
 
 if TYPE_CHECKING:
     from skillbench.tasks.code.llm_judge import LlmJudge

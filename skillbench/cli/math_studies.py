@@ -7,7 +7,7 @@ from typer import Option
 
 from skillbench.cli import options
 from skillbench.cli.studies import Shared
-from skillbench.tasks.errors import InputError
+from skillbench.tasks.inputs.errors import InputError
 
 
 def steerability(shared: Shared) -> None:

@@ -14,7 +14,7 @@ def report(
     as_json: options.Json = False,
 ) -> None:
     """Print a saved run's report. It needs no model."""
-    from skillbench.leaderboard.lm_eval_output import open_run
+    from skillbench.leaderboard.runs.lm_eval_output import open_run
     from skillbench.studies import find_study
 
     found = open_run(run)

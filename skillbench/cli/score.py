@@ -8,8 +8,8 @@ from typing import Annotated, Any
 
 from typer import Argument
 
-from skillbench.tasks.errors import InputError
-from skillbench.tasks.jsonl import map_rows, text_field
+from skillbench.tasks.inputs.errors import InputError
+from skillbench.tasks.inputs.jsonl import map_rows, text_field
 
 
 def score(

@@ -14,11 +14,11 @@ from typer import Context, Option
 
 from skillbench.cli import options
 from skillbench.defaults import DEFAULT_MODEL
-from skillbench.tasks.files import check_writable, response_cache
+from skillbench.tasks.inputs.files import check_writable, response_cache
 from skillbench.tasks.protocols import find_protocol
 
 if TYPE_CHECKING:
-    from skillbench.leaderboard.runs import Run
+    from skillbench.leaderboard.runs.folder import Run
     from skillbench.studies.plan import Choices, Plan
 
 
@@ -55,8 +55,8 @@ class Shared:
 
     def choices(self) -> "Choices":
         from skillbench.exchange import open_directions
-        from skillbench.leaderboard.tables import find_format
-        from skillbench.settings import Settings
+        from skillbench.interventions.settings import Settings
+        from skillbench.leaderboard.reports.tables import find_format
         from skillbench.studies.plan import Choices
 
         find_format(self.format)
@@ -83,9 +83,9 @@ class Shared:
         return run
 
     def generate(self, plan: "Plan", folder: Path) -> "Run":
-        from skillbench.cache import Cache
         from skillbench.engine import open_engine
-        from skillbench.models import ModelSpec
+        from skillbench.engine.cache import Cache
+        from skillbench.models.spec import ModelSpec
         from skillbench.studies.runner import Experiment, logger
 
         experiment = Experiment(self.narrowed(plan))

@@ -12,12 +12,12 @@ from typer import Argument, Context, Option
 
 from skillbench.cli import options
 from skillbench.defaults import DEFAULT_MODEL
-from skillbench.tasks.errors import InputError
+from skillbench.tasks.inputs.errors import InputError
 from skillbench.tasks.protocols import find_protocol
 
 if TYPE_CHECKING:
-    from skillbench.directions import DirectionSet
-    from skillbench.leaderboard.runs import Run
+    from skillbench.interventions.direction_set import DirectionSet
+    from skillbench.leaderboard.runs.folder import Run
 
 _SETTINGS = ("alpha", "scale", "layers", "positions")
 _FIXED_BY_A_RUN = ("studies", "protocol", "skills", "limit", *_SETTINGS, "revision", "dtype")
@@ -85,16 +85,16 @@ def submit(
     """
     from skillbench.engine import open_engine
     from skillbench.exchange import open_directions
+    from skillbench.interventions.settings import Settings
     from skillbench.leaderboard.entries import Card, pack
     from skillbench.leaderboard.entries.contents import check_name
-    from skillbench.leaderboard.entries.packing import check_vacant, declared_split
-    from skillbench.leaderboard.lm_eval_output import open_run
-    from skillbench.models import ModelSpec
-    from skillbench.review.completing import Board, complete
-    from skillbench.review.drafts import from_runs, from_scratch
-    from skillbench.settings import Settings
+    from skillbench.leaderboard.entries.writer import check_vacant, declared_split
+    from skillbench.leaderboard.runs.lm_eval_output import open_run
+    from skillbench.models.spec import ModelSpec
     from skillbench.studies.plan import Choices
     from skillbench.studies.runner import logger
+    from skillbench.submission.completion import Board, complete
+    from skillbench.submission.pending import from_runs, from_scratch
 
     check_name(name)
     check_vacant(folder := submissions / name)
@@ -153,7 +153,7 @@ def _as_run(runs: "list[Run]", model: str | None) -> tuple[str, str, str | None]
 def _copy_in(runs: "dict[Path, Run]") -> str:
     """Other studies may have run other directions, as `tune` runs the untuned ones."""
     from skillbench.leaderboard.entries import RANKED
-    from skillbench.leaderboard.runs import DIRECTIONS
+    from skillbench.leaderboard.runs.folder import DIRECTIONS
 
     for path, run in runs.items():
         if run.info.study in RANKED and (path / DIRECTIONS).is_file():

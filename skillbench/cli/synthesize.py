@@ -10,7 +10,7 @@ from typer import Argument, Exit, Option
 from skillbench.cli import options
 from skillbench.cli.judge import BaseUrl, Workers
 from skillbench.tasks.code.synthesis.plan import Plan, estimate, read_prices
-from skillbench.tasks.errors import InputError
+from skillbench.tasks.inputs.errors import InputError
 
 if TYPE_CHECKING:
     from skillbench.tasks.code.synthesis.pipeline import Result

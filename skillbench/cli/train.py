@@ -10,7 +10,7 @@ from typer import Context, Option
 
 from skillbench.cli import options
 from skillbench.defaults import DEFAULT_MODEL
-from skillbench.tasks.errors import InputError, unknown
+from skillbench.tasks.inputs.errors import InputError, unknown
 from skillbench.training import METHODS
 
 
@@ -72,7 +72,7 @@ def train(
     if names == []:
         raise InputError("--skills is empty; name at least one skill")
 
-    from skillbench.models import ModelSpec
+    from skillbench.models.spec import ModelSpec
     from skillbench.training.job import Job
 
     job = Job(

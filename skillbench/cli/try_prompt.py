@@ -12,8 +12,8 @@ from typer import Argument, Option
 
 from skillbench.cli import options
 from skillbench.defaults import DEFAULT_MODEL
-from skillbench.leaderboard.escaping import printable
-from skillbench.tasks.errors import InputError
+from skillbench.leaderboard.reports.escapes import printable
+from skillbench.tasks.inputs.errors import InputError
 from skillbench.tasks.protocols import find_protocol
 
 
@@ -46,11 +46,11 @@ def try_prompt(
     A steering option that is left out takes the file's recommendation.
     """
     from skillbench.engine import open_engine
+    from skillbench.engine.prompts import protocol_request
     from skillbench.exchange import open_directions
-    from skillbench.models import ModelSpec
-    from skillbench.prompting import protocol_request
-    from skillbench.selection import Selector
-    from skillbench.settings import Settings
+    from skillbench.interventions.selection import Selector
+    from skillbench.interventions.settings import Settings
+    from skillbench.models.spec import ModelSpec
 
     rules = find_protocol(protocol)
     rules = replace(rules, max_new_tokens=max_new_tokens or rules.max_new_tokens)

@@ -8,12 +8,12 @@ from typer import Argument, Exit, Option
 
 from skillbench.cli import options
 from skillbench.defaults import DEFAULT_MODEL
-from skillbench.tasks.errors import InputError
-from skillbench.tasks.files import check_writable
+from skillbench.tasks.inputs.errors import InputError
+from skillbench.tasks.inputs.files import check_writable
 
 if TYPE_CHECKING:
     from skillbench.leaderboard.entries import Entry
-    from skillbench.review.rerun import Rerun
+    from skillbench.submission.rerun import Rerun
 
 
 def verify(
@@ -60,8 +60,8 @@ def verify(
         raise InputError(f"{missing[0]} is not a folder; name one that `skillbench submit` wrote")
     how = None
     if rerun:
-        from skillbench.models import ModelSpec, choose_device
-        from skillbench.review.rerun import Rerun
+        from skillbench.models.spec import ModelSpec, choose_device
+        from skillbench.submission.rerun import Rerun
 
         choose_device(device)
         check_writable(marks / "mark.json")
@@ -90,8 +90,8 @@ def verify(
 
 
 def _describe(entry: "Entry", marks: Path) -> None:
-    from skillbench.leaderboard import findings
     from skillbench.leaderboard.entries import RANKED, is_marked
+    from skillbench.leaderboard.reports import findings
 
     standing = "marked" if is_marked(entry, marks) else "self-reported until a rerun marks it"
     records = sum(len(run.records) for run in entry.runs)
@@ -104,7 +104,7 @@ def _describe(entry: "Entry", marks: Path) -> None:
 
 def _rerun(entry: "Entry", how: "Rerun", marks: Path) -> bool:
     from skillbench.leaderboard.entries import write_mark
-    from skillbench.review.rerun import rerun
+    from skillbench.submission.rerun import rerun
 
     checks, mark = rerun(entry, how)
     for check in checks:
@@ -118,6 +118,6 @@ def _rerun(entry: "Entry", how: "Rerun", marks: Path) -> bool:
 
 def _say(line: str) -> None:
     """A submitter's text can neither begin a line of the log nor drive the terminal."""
-    from skillbench.leaderboard.escaping import printable
+    from skillbench.leaderboard.reports.escapes import printable
 
     print(printable(line.replace("\n", " ")), flush=True)

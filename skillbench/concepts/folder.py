@@ -6,8 +6,8 @@ import numpy as np
 
 from skillbench.concepts.report import cosine_maps, report
 from skillbench.concepts.study import Findings
-from skillbench.leaderboard import concept_plots
-from skillbench.tasks.files import write_whole
+from skillbench.leaderboard.reports import concept_plots
+from skillbench.tasks.inputs.files import write_whole
 
 DIRECTIONS = "directions.safetensors"
 _PLOTS = ("separation", "sweep", "scatter", "geometry", "cosines")

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from skillbench.blocks import editing, find_decoder
 from skillbench.engine import Engine
+from skillbench.models.blocks import editing, find_decoder
 
 _TOKENS = 8
 

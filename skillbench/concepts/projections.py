@@ -8,10 +8,10 @@ import torch
 from torch import Tensor
 
 from skillbench.concepts.separation import Array, Separation, auroc, cohens_d, overlap
-from skillbench.direction import unit
 from skillbench.engine import Engine
 from skillbench.engine.requests import Tokens
 from skillbench.extraction.corpus import stream_groups
+from skillbench.interventions.direction import unit
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from skillbench.blocks import format_layers
 from skillbench.concepts.projections import cosines
 from skillbench.concepts.separation import Array
 from skillbench.concepts.study import Findings, geometry_block, lens_block
-from skillbench.leaderboard.records import DRAWS
-from skillbench.leaderboard.tables import Cell, Report, Row, Table
+from skillbench.leaderboard.reports.tables import Cell, Report, Row, Table
+from skillbench.leaderboard.runs.records import DRAWS
+from skillbench.models.blocks import format_layers
 
 _PAIRS_IN_BRIEF = 10
 

@@ -10,17 +10,17 @@ from skillbench.concepts.lens import Lens, logit_lens
 from skillbench.concepts.projections import Projections, project
 from skillbench.concepts.separation import Separation, auroc
 from skillbench.concepts.sweep import Sweep, SweepSettings, sweep
-from skillbench.directions import DirectionSet
 from skillbench.engine import Engine
 from skillbench.extraction.corpus import text_tokens
 from skillbench.extraction.datasets import Dataset, find_datasets, groups_in
 from skillbench.extraction.methods import gaussian
-from skillbench.leaderboard.records import DRAWS
-from skillbench.selection import Selector
-from skillbench.settings import Settings
+from skillbench.interventions.direction_set import DirectionSet
+from skillbench.interventions.selection import Selector
+from skillbench.interventions.settings import Settings
+from skillbench.leaderboard.runs.records import DRAWS
 from skillbench.tasks import math
 from skillbench.tasks.code.pairs import DIRECTIONS
-from skillbench.tasks.errors import InputError
+from skillbench.tasks.inputs.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -15,13 +15,13 @@ from scipy.stats import t as student
 from torch import Tensor
 
 from skillbench.concepts.separation import Array
-from skillbench.direction import unit
 from skillbench.engine import Engine
 from skillbench.engine.requests import Continuation, Tokens
 from skillbench.extraction.corpus import text_tokens
 from skillbench.extraction.datasets import Dataset
-from skillbench.steering import Steering
-from skillbench.tasks.labelled import Text
+from skillbench.interventions.direction import unit
+from skillbench.interventions.steering import Steering
+from skillbench.tasks.inputs.labelled import Text
 
 _OFFSETS_AT_ONCE = 2**25  # numbers in the steerings of one call to the engine
 

@@ -13,8 +13,8 @@ from transformers import AutoModelForCausalLM
 
 from skillbench.engine.engine import Engine, in_order
 from skillbench.engine.requests import Continuation, Likelihood, Request, Response, Tokens
-from skillbench.models import ModelSpec
-from skillbench.tasks.errors import InputError, first_line
+from skillbench.models.spec import ModelSpec
+from skillbench.tasks.inputs.errors import InputError, first_line
 
 logger = logging.getLogger(__name__)
 

@@ -9,14 +9,14 @@ from typing import Any, TypeVar
 from torch import Tensor
 from tqdm.auto import tqdm
 
-from skillbench.blocks import text_config
 from skillbench.engine import fast, plain
 from skillbench.engine.limits import Limits, is_out_of_memory
 from skillbench.engine.requests import Continuation, Likelihood, Request, Response, Tokens
 from skillbench.engine.rows import Generation, Recording, Row, Scoring
-from skillbench.models import ModelSpec, fingerprint
-from skillbench.steering import is_steered
-from skillbench.tasks.errors import InputError
+from skillbench.interventions.steering import is_steered
+from skillbench.models.blocks import text_config
+from skillbench.models.spec import ModelSpec, fingerprint
+from skillbench.tasks.inputs.errors import InputError
 
 logger = logging.getLogger(__name__)
 

@@ -7,7 +7,6 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from skillbench.blocks import find_decoder, text_config
 from skillbench.engine.attention import IMPLEMENTATION, Pool, Step
 from skillbench.engine.limits import Limits, keep_freed_memory
 from skillbench.engine.projections import PackedProjections
@@ -15,6 +14,7 @@ from skillbench.engine.rows import Recording, Row, deliver
 from skillbench.engine.scheduler import Scheduler, Seat
 from skillbench.engine.taps import SteeringTable, recording
 from skillbench.engine.twins import computed_once, tokenwise_layers
+from skillbench.models.blocks import find_decoder, text_config
 
 ARCHITECTURES = (
     "gemma", "gpt2", "gpt_neox", "granite", "llama", "mistral", "mixtral", "olmo2", "phi", "phi3",

@@ -7,7 +7,7 @@ from typing import Any
 import psutil
 import torch
 
-from skillbench.blocks import text_config
+from skillbench.models.blocks import text_config
 
 _SHARE_OF_FREE_MEMORY = 0.5
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")  # psutil sees only the host

@@ -10,11 +10,11 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 from transformers import GenerationConfig, LogitsProcessorList, StoppingCriteriaList
 
-from skillbench.blocks import find_decoder
 from skillbench.engine.fast import rescales_positions
 from skillbench.engine.limits import Limits
 from skillbench.engine.rows import Generation, Recording, Row, deliver
 from skillbench.engine.taps import SteeringTable, recording
+from skillbench.models.blocks import find_decoder
 
 
 def run(model: Any, rows: Sequence[Row[Any]], limits: Limits) -> Iterator[Row[Any]]:

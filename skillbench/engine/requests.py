@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from skillbench.steering import Steering
-from skillbench.tasks.errors import InputError
+from skillbench.interventions.steering import Steering
+from skillbench.tasks.inputs.errors import InputError
 
 Tokens = tuple[int, ...]
 Ending = Literal["stop", "length", "looped"]

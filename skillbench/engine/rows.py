@@ -11,8 +11,8 @@ from skillbench.engine.drafts import draft
 from skillbench.engine.loops import LoopDetector
 from skillbench.engine.requests import Continuation, Ending, Likelihood, Request, Response
 from skillbench.engine.sampling import Sampler
-from skillbench.steering import Steering
-from skillbench.tasks.errors import InputError
+from skillbench.interventions.steering import Steering
+from skillbench.tasks.inputs.errors import InputError
 
 R = TypeVar("R")
 

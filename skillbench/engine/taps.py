@@ -7,9 +7,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from skillbench.blocks import editing
 from skillbench.engine.rows import Row
-from skillbench.steering import Steering
+from skillbench.interventions.steering import Steering
+from skillbench.models.blocks import editing
 
 
 class SteeringTable:

@@ -1,6 +1,6 @@
 """Directions from anywhere: SkillBench's files, other tools' files, and the Hub."""
 
-from skillbench.exchange.exporting import export_directions
-from skillbench.exchange.opening import open_directions
+from skillbench.exchange.argument import open_directions
+from skillbench.exchange.exports import export_directions
 
 __all__ = ["export_directions", "open_directions"]

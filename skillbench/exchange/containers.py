@@ -17,8 +17,8 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from skillbench.directions import MAX_FILE_BYTES
-from skillbench.tasks.errors import InputError, first_line
+from skillbench.interventions.direction_set import MAX_FILE_BYTES
+from skillbench.tasks.inputs.errors import InputError, first_line
 
 _CONTROL_VECTOR = "controlvector"
 

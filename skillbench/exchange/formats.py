@@ -9,8 +9,8 @@ from torch import Tensor
 
 from skillbench.exchange import readers, writers
 from skillbench.exchange.containers import GGUF, NPY, NPZ, SAFETENSORS, SVEC, TORCH, Container
-from skillbench.settings import Positions
-from skillbench.tasks.errors import InputError, unknown
+from skillbench.interventions.settings import Positions
+from skillbench.tasks.inputs.errors import InputError, unknown
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import nn
 
-from skillbench.blocks import find_decoder, model_shape
+from skillbench.models.blocks import find_decoder, model_shape
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ def _without_weights(model: str | nn.Module, revision: str, local_files_only: bo
     # Imported here, because a SkillBench file can be read without them.
     from transformers import AutoConfig, AutoModelForCausalLM
 
-    from skillbench.models import loading
+    from skillbench.models.spec import loading
 
     with loading(model), torch.device("meta"):
         config = AutoConfig.from_pretrained(

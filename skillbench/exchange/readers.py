@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from skillbench.defaults import UNNAMED
-from skillbench.tasks.errors import InputError
+from skillbench.tasks.inputs.errors import InputError
 
 Stored = dict[int, Tensor] | Tensor
 """Vectors by block, a row for every block, or one vector that does not say where it belongs."""

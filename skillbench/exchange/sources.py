@@ -7,9 +7,9 @@ from typing import Any
 import safetensors
 
 from skillbench.defaults import DEFAULT_MODEL, directions_path
-from skillbench.directions import HEADER_KEY
 from skillbench.exchange.containers import check_size
-from skillbench.tasks.errors import InputError, first_line
+from skillbench.interventions.direction_set import HEADER_KEY
+from skillbench.tasks.inputs.errors import InputError, first_line
 
 
 def locate(source: str | os.PathLike[str], model: str = DEFAULT_MODEL) -> Path:

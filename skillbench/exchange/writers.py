@@ -11,7 +11,7 @@ from torch import Tensor
 from skillbench.exchange.containers import TORCH
 from skillbench.exchange.outline import Outline
 from skillbench.exchange.readers import CAA_FILE
-from skillbench.tasks.errors import InputError
+from skillbench.tasks.inputs.errors import InputError
 
 logger = logging.getLogger(__name__)
 

@@ -13,9 +13,9 @@ from torch import Tensor
 
 from skillbench.engine import Engine
 from skillbench.engine.requests import Tokens
-from skillbench.tasks.errors import InputError, first_line
-from skillbench.tasks.files import write_whole
-from skillbench.tasks.labelled import Text
+from skillbench.tasks.inputs.errors import InputError, first_line
+from skillbench.tasks.inputs.files import write_whole
+from skillbench.tasks.inputs.labelled import Text
 
 _TEXTS_FOR_NORMS = 1000
 

@@ -9,8 +9,8 @@ from typing import Literal
 from skillbench.tasks import math, maze
 from skillbench.tasks.code import training
 from skillbench.tasks.code.pairs import DIRECTIONS
-from skillbench.tasks.errors import InputError, unknown
-from skillbench.tasks.labelled import Classes, Text, read_labelled
+from skillbench.tasks.inputs.errors import InputError, unknown
+from skillbench.tasks.inputs.labelled import Classes, Text, read_labelled
 from skillbench.tasks.math.prompts import EXTRACTION_TEMPLATE, extraction_text
 
 Split = Literal["train", "validation"]

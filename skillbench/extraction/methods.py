@@ -9,10 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from skillbench.direction import unit
 from skillbench.extraction.corpus import Corpus
 from skillbench.extraction.datasets import Contrasts, groups_in
-from skillbench.tasks.errors import InputError, first_line, unknown
+from skillbench.interventions.direction import unit
+from skillbench.tasks.inputs.errors import InputError, first_line, unknown
 
 Method = Callable[[Corpus, Contrasts, int], dict[str, Tensor]]
 ENTRY_POINTS = "skillbench.methods"

@@ -6,16 +6,16 @@ from collections.abc import Iterable, Sequence
 from functools import reduce
 from pathlib import Path
 
-from skillbench.blocks import model_shape, parse_layers
-from skillbench.directions import Addition, DirectionSet, Metadata, TrainingData
 from skillbench.engine import Engine
 from skillbench.extraction.corpus import Corpus
 from skillbench.extraction.datasets import Dataset, find_datasets
 from skillbench.extraction.methods import find_method
-from skillbench.models import commit_of
-from skillbench.settings import Settings
-from skillbench.steering import check_shape
-from skillbench.tasks.errors import InputError
+from skillbench.interventions.direction_set import Addition, DirectionSet, Metadata, TrainingData
+from skillbench.interventions.settings import Settings
+from skillbench.interventions.steering import check_shape
+from skillbench.models.blocks import model_shape, parse_layers
+from skillbench.models.spec import commit_of
+from skillbench.tasks.inputs.errors import InputError
 
 logger = logging.getLogger(__name__)
 

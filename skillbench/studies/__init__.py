@@ -5,13 +5,13 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, cast
 
-from skillbench.tasks.files import write_whole
+from skillbench.tasks.inputs.files import write_whole
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from skillbench.leaderboard.runs import Run
-    from skillbench.leaderboard.tables import Report
+    from skillbench.leaderboard.reports.tables import Report
+    from skillbench.leaderboard.runs.folder import Run
 
 STUDIES = (
     "steerability",

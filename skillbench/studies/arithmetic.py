@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 from matplotlib.figure import Figure
 
-from skillbench.leaderboard import findings, plots
-from skillbench.leaderboard.records import Arm
-from skillbench.leaderboard.runs import Run
-from skillbench.leaderboard.tables import Report, Row, Table
+from skillbench.leaderboard.reports import findings, plots
+from skillbench.leaderboard.reports.tables import Report, Row, Table
+from skillbench.leaderboard.runs.folder import Run
+from skillbench.leaderboard.runs.records import Arm
 from skillbench.studies.plan import Choices, Plan
 from skillbench.tasks.math.skills import find_skill
 
@@ -75,7 +75,7 @@ def _others(run: Run) -> list[str]:
 
 
 def _cosine(choices: Choices, skill: str, expression: str) -> float:
-    from skillbench.direction import unit
+    from skillbench.interventions.direction import unit
 
     directions, settings = choices.directions, choices.settings.complete()
     made = directions.combine(expression, scale=settings.scale)

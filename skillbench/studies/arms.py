@@ -5,13 +5,13 @@ from typing import Any
 
 import torch
 
-from skillbench.directions import DirectionSet
 from skillbench.extraction.methods import gaussian
-from skillbench.leaderboard.records import Arm
-from skillbench.selection import Selector
-from skillbench.settings import Settings
-from skillbench.steering import Steering
-from skillbench.tasks.errors import InputError
+from skillbench.interventions.direction_set import DirectionSet
+from skillbench.interventions.selection import Selector
+from skillbench.interventions.settings import Settings
+from skillbench.interventions.steering import Steering
+from skillbench.leaderboard.runs.records import Arm
+from skillbench.tasks.inputs.errors import InputError
 from skillbench.tasks.suites import SUITES, Doc, suite_of
 
 

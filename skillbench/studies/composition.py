@@ -2,10 +2,10 @@
 
 from matplotlib.figure import Figure
 
-from skillbench.leaderboard import findings
-from skillbench.leaderboard.records import Arm
-from skillbench.leaderboard.runs import Run
-from skillbench.leaderboard.tables import Report
+from skillbench.leaderboard.reports import findings
+from skillbench.leaderboard.reports.tables import Report
+from skillbench.leaderboard.runs.folder import Run
+from skillbench.leaderboard.runs.records import Arm
 from skillbench.studies.plan import Choices, Plan
 from skillbench.tasks.math import COMPOSITE
 

@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING
 
 from matplotlib.figure import Figure
 
-from skillbench.leaderboard import findings, plots
-from skillbench.leaderboard.records import Arm
-from skillbench.leaderboard.runs import Run, sample
-from skillbench.leaderboard.statistics import Difference, Sample, difference, estimate
-from skillbench.leaderboard.tables import Cell, Report, Row, Table
-from skillbench.studies import judging
+from skillbench.leaderboard.reports import findings, plots
+from skillbench.leaderboard.reports.tables import Cell, Report, Row, Table
+from skillbench.leaderboard.runs.folder import Run, sample
+from skillbench.leaderboard.runs.records import Arm
+from skillbench.leaderboard.stats.estimates import Difference, Sample, difference, estimate
+from skillbench.studies import judges
 from skillbench.studies.plan import Choices, Plan
 from skillbench.tasks.code.pairs import DIRECTIONS
-from skillbench.tasks.errors import InputError, unknown
+from skillbench.tasks.inputs.errors import InputError, unknown
 
 if TYPE_CHECKING:
-    from skillbench.directions import DirectionSet
+    from skillbench.interventions.direction_set import DirectionSet
 
 _SPLITS = ("validation", "test")
 _STEP = "step-"
@@ -80,9 +80,9 @@ def report(run: Run) -> Report:
         Table("Match on test", scores, note),
         Table("Paired gains on test", [{"pair": name, **row} for name, row in gains.items()]),
         _step_table(run),
-        judging.response_table(run, ["base", steps[last], "random"]),
+        judges.response_table(run, ["base", steps[last], "random"]),
     ]
-    verdicts = [*_verdicts(gains[findings.AVERAGE]), *_too_hard(run), *judging.about_judges(run)]
+    verdicts = [*_verdicts(gains[findings.AVERAGE]), *_too_hard(run), *judges.about_judges(run)]
     return Report(findings.title(run), tables, verdicts)
 
 

@@ -5,11 +5,11 @@ from itertools import combinations
 
 from matplotlib.figure import Figure
 
-from skillbench.leaderboard import findings, plots
-from skillbench.leaderboard.records import Arm
-from skillbench.leaderboard.runs import Run
-from skillbench.leaderboard.statistics import Difference, contrast, holm
-from skillbench.leaderboard.tables import Report, Row, Table
+from skillbench.leaderboard.reports import findings, plots
+from skillbench.leaderboard.reports.tables import Report, Row, Table
+from skillbench.leaderboard.runs.folder import Run
+from skillbench.leaderboard.runs.records import Arm
+from skillbench.leaderboard.stats.estimates import Difference, contrast, holm
 from skillbench.studies.plan import Choices, Plan
 from skillbench.tasks.math import SKILLS
 

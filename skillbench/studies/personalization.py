@@ -4,14 +4,20 @@ from collections.abc import Sequence
 
 from matplotlib.figure import Figure
 
-from skillbench.leaderboard import findings, plots
-from skillbench.leaderboard.records import Arm
-from skillbench.leaderboard.runs import Run
-from skillbench.leaderboard.statistics import Observation, Sample, by_skill, difference, estimate
-from skillbench.leaderboard.tables import Cell, Report, Table
-from skillbench.studies import judging
+from skillbench.leaderboard.reports import findings, plots
+from skillbench.leaderboard.reports.tables import Cell, Report, Table
+from skillbench.leaderboard.runs.folder import Run
+from skillbench.leaderboard.runs.records import Arm
+from skillbench.leaderboard.stats.estimates import (
+    Observation,
+    Sample,
+    by_skill,
+    difference,
+    estimate,
+)
+from skillbench.studies import judges
 from skillbench.studies.plan import Choices, Plan
-from skillbench.tasks.code import scoring
+from skillbench.tasks.code import metrics
 from skillbench.tasks.code.pairs import DIRECTIONS
 from skillbench.tasks.code.problems import CATEGORIES, find_problem
 from skillbench.tasks.suites import Doc, Result
@@ -40,7 +46,7 @@ def report(run: Run) -> Report:
         *(_category_table(run, metric, pairs[:1]) for metric in metrics),
         findings.score_table(run),
         findings.gain_table(run, pairs),
-        judging.response_table(run, run.info.arms),
+        judges.response_table(run, run.info.arms),
     ]
     verdicts = findings.verdicts(run, "own")
     if "passed" not in metrics:
@@ -48,7 +54,7 @@ def report(run: Run) -> Report:
     elif ("own", "base") in pairs:
         gain = findings.gain(run, "own", "base", "passed")
         verdicts.append(f"own passes its tests at {findings.in_words(gain, 'base')}.")
-    return Report(findings.title(run), tables, [*verdicts, *judging.about_judges(run)])
+    return Report(findings.title(run), tables, [*verdicts, *judges.about_judges(run)])
 
 
 def plot(run: Run) -> Figure:
@@ -60,8 +66,8 @@ def plot(run: Run) -> Figure:
 
 
 def _judged_and_run(doc: Doc, response: str) -> Result:
-    (passed,) = scoring.executed([doc], [response])
-    return {"scores": scoring.judged(doc, response) | {"passed": passed}}
+    (passed,) = metrics.executed([doc], [response])
+    return {"scores": metrics.judged(doc, response) | {"passed": passed}}
 
 
 def _category_table(run: Run, metric: str, pairs: Sequence[tuple[str, str]]) -> Table:

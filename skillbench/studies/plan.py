@@ -4,14 +4,14 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self
 
-from skillbench.leaderboard.records import Arm, Items
-from skillbench.settings import Settings
-from skillbench.tasks.errors import InputError, unknown
+from skillbench.interventions.settings import Settings
+from skillbench.leaderboard.runs.records import Arm, Items
+from skillbench.tasks.inputs.errors import InputError, unknown
 from skillbench.tasks.protocols import LITE, Protocol
 from skillbench.tasks.suites import Doc, Result, find_suite
 
 if TYPE_CHECKING:
-    from skillbench.directions import DirectionSet
+    from skillbench.interventions.direction_set import DirectionSet
 
 
 @dataclass(frozen=True)

@@ -10,23 +10,18 @@ from pathlib import Path
 
 import torch
 
-from skillbench.cache import Cache
-from skillbench.directions import DirectionSet
 from skillbench.engine import Continuation, Request
-from skillbench.leaderboard.records import Record, RunInfo, Setup, Source, draws, items_sha256
-from skillbench.leaderboard.runs import DIRECTIONS, LIKELIHOOD, Run, resuming
-from skillbench.models import commit_of
-from skillbench.prompting import (
-    answer_continuation,
-    prompt_format,
-    protocol_request,
-    thinking_mode,
-    with_open_thinking,
-)
-from skillbench.steering import Steering
+from skillbench.engine.cache import Cache
+from skillbench.engine.prompts import answer_continuation, protocol_request, with_open_thinking
+from skillbench.interventions.direction_set import DirectionSet
+from skillbench.interventions.steering import Steering
+from skillbench.leaderboard.runs.folder import DIRECTIONS, LIKELIHOOD, Run, resuming
+from skillbench.leaderboard.runs.records import Record, RunInfo, Setup, Source, draws, items_sha256
+from skillbench.models.chat import prompt_format, thinking_mode
+from skillbench.models.spec import commit_of
 from skillbench.studies.arms import ArmSteering
 from skillbench.studies.plan import Plan
-from skillbench.tasks.errors import InputError
+from skillbench.tasks.inputs.errors import InputError
 from skillbench.tasks.suites import Doc, find_suite
 
 logger = logging.getLogger(__name__)

@@ -2,9 +2,9 @@
 
 from matplotlib.figure import Figure
 
-from skillbench.leaderboard import findings, plots
-from skillbench.leaderboard.runs import Run
-from skillbench.leaderboard.tables import Report
+from skillbench.leaderboard.reports import findings, plots
+from skillbench.leaderboard.reports.tables import Report
+from skillbench.leaderboard.runs.folder import Run
 
 
 def report(run: Run) -> Report:

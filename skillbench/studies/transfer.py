@@ -2,9 +2,9 @@
 
 from matplotlib.figure import Figure
 
-from skillbench.leaderboard import findings
-from skillbench.leaderboard.records import Arm
-from skillbench.leaderboard.runs import Run
+from skillbench.leaderboard.reports import findings
+from skillbench.leaderboard.runs.folder import Run
+from skillbench.leaderboard.runs.records import Arm
 from skillbench.studies import steerability
 from skillbench.studies.plan import Choices, Plan
 from skillbench.tasks.transfer import SHOTS

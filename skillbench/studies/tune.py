@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING
 
 from matplotlib.figure import Figure
 
-from skillbench.leaderboard import findings, plots
-from skillbench.leaderboard.records import Arm
-from skillbench.leaderboard.runs import LIKELIHOOD, Run
-from skillbench.leaderboard.statistics import Difference, contrast
-from skillbench.leaderboard.tables import Report, Row, Table
-from skillbench.settings import Settings
+from skillbench.interventions.settings import Settings
+from skillbench.leaderboard.reports import findings, plots
+from skillbench.leaderboard.reports.tables import Report, Row, Table
+from skillbench.leaderboard.runs.folder import LIKELIHOOD, Run
+from skillbench.leaderboard.runs.records import Arm
+from skillbench.leaderboard.stats.estimates import Difference, contrast
 from skillbench.studies.plan import Choices, Plan
-from skillbench.tasks.errors import InputError
+from skillbench.tasks.inputs.errors import InputError
 from skillbench.tasks.suites import find_suite, suite_of
 
 if TYPE_CHECKING:
-    from skillbench.directions import DirectionSet
+    from skillbench.interventions.direction_set import DirectionSet
 
 ALPHAS = {
     "unit": (0.5, 1, 2, 4),
@@ -86,7 +86,7 @@ def tuned(run: Run, directions: "DirectionSet") -> "DirectionSet":
 
     The set as a whole, and so a composition, gets the strength and blocks that are best on average.
     """
-    from skillbench.directions import DirectionSet
+    from skillbench.interventions.direction_set import DirectionSet
 
     points, means = grid(run.info.arms), _means(run)
     best = _best(run)
@@ -165,7 +165,7 @@ def plot(run: Run) -> Figure:
 
 def _bands(choices: Choices) -> list[str]:
     """The last half of the blocks, the middle half and the last quarter, or the file's own few."""
-    from skillbench.blocks import format_layers
+    from skillbench.models.blocks import format_layers
 
     depth = choices.directions.depth
     if any(len(direction.blocks) < depth for direction in choices.directions.values()):

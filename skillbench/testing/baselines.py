@@ -11,11 +11,18 @@ from typing import Any, TypeVar
 
 from pydantic import Field, FiniteFloat, ValidationError
 
-from skillbench.leaderboard.comparison import mismatch
-from skillbench.leaderboard.records import Items, Record, RunInfo, Setup, Stored, first_difference
-from skillbench.tasks.errors import InputError, first_complaint
-from skillbench.tasks.files import write_whole
-from skillbench.tasks.jsonl import read_rows
+from skillbench.leaderboard.reports.arm_comparison import mismatch
+from skillbench.leaderboard.runs.records import (
+    Items,
+    Record,
+    RunInfo,
+    Setup,
+    Stored,
+    first_difference,
+)
+from skillbench.tasks.inputs.errors import InputError, first_complaint
+from skillbench.tasks.inputs.files import write_whole
+from skillbench.tasks.inputs.jsonl import read_rows
 
 FORMAT_VERSION = 1
 _DECIMALS, _LONGEST_ANSWER = 4, 60

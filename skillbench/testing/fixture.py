@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from typing import Any
 
-from skillbench.blocks import Layers
 from skillbench.engine import Engine
-from skillbench.leaderboard.records import Arm, Items
-from skillbench.settings import Positions, Scale, Settings
+from skillbench.interventions.settings import Positions, Scale, Settings
+from skillbench.leaderboard.runs.records import Arm, Items
+from skillbench.models.blocks import Layers
 from skillbench.studies.plan import Plan
-from skillbench.tasks.errors import InputError
+from skillbench.tasks.inputs.errors import InputError
 from skillbench.tasks.protocols import Protocol, find_protocol
 from skillbench.tasks.suites import SUITES, skill_names, suite_of
 from skillbench.testing.journal import Journal

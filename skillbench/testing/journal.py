@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from skillbench.leaderboard.comparison import Comparison
-from skillbench.leaderboard.statistics import Estimate
+from skillbench.leaderboard.reports.arm_comparison import Comparison
+from skillbench.leaderboard.stats.estimates import Estimate
 from skillbench.testing.summary import ROWS, Row
 
 _LONGEST_NAME = 80

@@ -10,13 +10,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from skillbench.blocks import Layers, model_shape
 from skillbench.defaults import UNNAMED
-from skillbench.direction import Direction
-from skillbench.directions import DirectionSet
 from skillbench.exchange import open_directions
-from skillbench.leaderboard.records import Items
-from skillbench.tasks.errors import InputError
+from skillbench.interventions.direction import Direction
+from skillbench.interventions.direction_set import DirectionSet
+from skillbench.leaderboard.runs.records import Items
+from skillbench.models.blocks import Layers, model_shape
+from skillbench.tasks.inputs.errors import InputError
 
 Context = AbstractContextManager[Any]
 Vector = Direction | Tensor | np.ndarray

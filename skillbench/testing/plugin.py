@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import pytest
 
 from skillbench.defaults import DEFAULT_MODEL
-from skillbench.tasks.errors import InputError
-from skillbench.tasks.files import check_writable, response_cache
+from skillbench.tasks.inputs.errors import InputError
+from skillbench.tasks.inputs.files import check_writable, response_cache
 from skillbench.testing.summary import Summary
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ def pytest_configure(config: pytest.Config) -> None:
 @pytest.fixture(scope="session")
 def skillbench_session(pytestconfig: pytest.Config) -> "Session":
     """The model, tokenizer, engine and items of `skillbench`, for fixtures of a wider scope."""
-    from skillbench.models import ModelSpec
+    from skillbench.models.spec import ModelSpec
     from skillbench.testing.session import Session
 
     option = pytestconfig.option

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from skillbench.leaderboard.comparison import (
+from skillbench.leaderboard.reports.arm_comparison import (
     Comparison,
     Side,
     headline,
@@ -12,13 +12,13 @@ from skillbench.leaderboard.comparison import (
     regression,
     superiority,
 )
-from skillbench.leaderboard.gate import Gate
-from skillbench.leaderboard.inference import LEVEL
-from skillbench.leaderboard.records import Record
-from skillbench.leaderboard.runs import Run, bounds
-from skillbench.leaderboard.statistics import estimate
+from skillbench.leaderboard.runs.folder import Run, bounds
+from skillbench.leaderboard.runs.records import Record
+from skillbench.leaderboard.stats.estimates import estimate
+from skillbench.leaderboard.stats.gate import Gate
+from skillbench.leaderboard.stats.significance import LEVEL
 from skillbench.studies.plan import Plan
-from skillbench.tasks.errors import InputError, unknown
+from skillbench.tasks.inputs.errors import InputError, unknown
 from skillbench.testing import baselines
 from skillbench.testing.journal import Journal
 from skillbench.testing.session import Session

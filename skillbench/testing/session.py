@@ -7,13 +7,13 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from skillbench.cache import Cache
 from skillbench.engine import Engine
-from skillbench.leaderboard.runs import Run
-from skillbench.models import ModelSpec
+from skillbench.engine.cache import Cache
+from skillbench.leaderboard.runs.folder import Run
+from skillbench.models.spec import ModelSpec
 from skillbench.studies.plan import Plan
 from skillbench.studies.runner import Experiment
-from skillbench.tasks.errors import InputError
+from skillbench.tasks.inputs.errors import InputError
 from skillbench.tasks.suites import SUITES, suite_of
 from skillbench.testing.context_engine import ContextEngine
 from skillbench.testing.methods import Context

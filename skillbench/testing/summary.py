@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from skillbench.tasks.files import write_whole
+from skillbench.tasks.inputs.files import write_whole
 
 Row = dict[str, str | float]
 ROWS = pytest.StashKey[list[Row]]()
@@ -44,7 +44,7 @@ class Summary:
             write_whole(self._markdown, self._render("markdown", title="SkillBench").encode())
 
     def _render(self, format: str, title: str) -> str:
-        from skillbench.leaderboard.tables import Report, Table
+        from skillbench.leaderboard.reports.tables import Report, Table
 
         rows = [row for _, rows in sorted(self._rows.items()) for row in rows]
         verdicts = [] if rows else ["No test evaluated any steering."]

@@ -8,12 +8,12 @@ from typing import Any, TypeVar
 import torch
 from jinja2 import TemplateError
 
-from skillbench.directions import DirectionSet, Metadata
 from skillbench.engine import Continuation, Engine
-from skillbench.leaderboard.records import first_difference
-from skillbench.models import ModelSpec, commit_of
-from skillbench.prompting import Chat, chat_tokens
-from skillbench.tasks.errors import InputError, first_line
+from skillbench.interventions.direction_set import DirectionSet, Metadata
+from skillbench.leaderboard.runs.records import first_difference
+from skillbench.models.chat import Chat, chat_tokens
+from skillbench.models.spec import ModelSpec, commit_of
+from skillbench.tasks.inputs.errors import InputError, first_line
 
 R = TypeVar("R")
 Example = tuple[Chat, str]

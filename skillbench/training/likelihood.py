@@ -14,17 +14,17 @@ import torch
 from torch import Tensor
 from tqdm.auto import tqdm
 
-from skillbench.blocks import model_shape, parse_layers
-from skillbench.direction import unit
-from skillbench.directions import DirectionSet, Metadata, TrainingData
 from skillbench.engine import Continuation, Engine, open_engine
 from skillbench.extraction.corpus import digest
 from skillbench.extraction.datasets import find_datasets
-from skillbench.settings import Settings
+from skillbench.interventions.direction import unit
+from skillbench.interventions.direction_set import DirectionSet, Metadata, TrainingData
+from skillbench.interventions.settings import Settings
+from skillbench.models.blocks import model_shape, parse_layers
 from skillbench.tasks import math
-from skillbench.tasks.errors import InputError
-from skillbench.tasks.files import check_writable
-from skillbench.tasks.labelled import Text
+from skillbench.tasks.inputs.errors import InputError
+from skillbench.tasks.inputs.files import check_writable
+from skillbench.tasks.inputs.labelled import Text
 from skillbench.tasks.suites import SUITES, skill_names
 from skillbench.training.job import Example, Job, check_positive, earlier_work, header, tokenised
 from skillbench.training.replay import Replay, frozen

@@ -10,11 +10,11 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 from transformers import DynamicCache
 
-from skillbench.blocks import editing, find_decoder
 from skillbench.engine import Continuation
 from skillbench.engine.fast import obstacle
-from skillbench.prompting import shared_length
-from skillbench.tasks.errors import InputError
+from skillbench.models.blocks import editing, find_decoder
+from skillbench.models.chat import shared_length
+from skillbench.tasks.inputs.errors import InputError
 
 Edit = Callable[[int, Tensor], Tensor]
 """From a block and its output `[rows, columns, width]` to the steered output."""

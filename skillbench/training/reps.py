@@ -13,11 +13,11 @@ import torch
 from torch import Tensor
 from torch.nn.functional import logsigmoid
 
-from skillbench.blocks import model_shape, parse_layers
 from skillbench.engine import Continuation
 from skillbench.engine.limits import free_memory
+from skillbench.models.blocks import model_shape, parse_layers
 from skillbench.tasks.dice import Dice
-from skillbench.tasks.errors import InputError
+from skillbench.tasks.inputs.errors import InputError
 from skillbench.training.job import check_positive
 from skillbench.training.replay import Replay, frozen
 

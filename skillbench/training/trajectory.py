@@ -10,16 +10,16 @@ import safetensors
 import safetensors.torch
 from tqdm.auto import tqdm
 
-from skillbench.blocks import format_layers, model_shape
-from skillbench.directions import Addition, DirectionSet, Metadata, TrainingData
 from skillbench.engine import Engine, open_engine
 from skillbench.extraction.corpus import digest
-from skillbench.settings import Settings
+from skillbench.interventions.direction_set import Addition, DirectionSet, Metadata, TrainingData
+from skillbench.interventions.settings import Settings
+from skillbench.models.blocks import format_layers, model_shape
 from skillbench.tasks.code import items, training
 from skillbench.tasks.code.exercises import exercise
 from skillbench.tasks.code.pairs import DIRECTIONS
-from skillbench.tasks.errors import InputError, first_line, unknown
-from skillbench.tasks.files import check_writable, write_whole
+from skillbench.tasks.inputs.errors import InputError, first_line, unknown
+from skillbench.tasks.inputs.files import check_writable, write_whole
 from skillbench.tasks.suites import skill_names
 from skillbench.training.job import Example, Job, earlier_work, header, tokenised
 from skillbench.training.reps import STRENGTH, Recipe, Trainer

@@ -8,9 +8,9 @@ from typing import Any
 
 from skillbench.tasks import harness
 from skillbench.tasks.code.items import BUDGETS, VERSION, items, prompt
+from skillbench.tasks.code.metrics import METRICS, Doc, executed, judged, judged_by
 from skillbench.tasks.code.problems import CATEGORIES
-from skillbench.tasks.code.scoring import METRICS, Doc, executed, judged, judged_by
-from skillbench.tasks.errors import InputError, unknown
+from skillbench.tasks.inputs.errors import InputError, unknown
 
 FOLDER = harness.TASK_FOLDER / "code"
 JUDGES = ("structural", "llm")

@@ -5,7 +5,7 @@ from typing import Any
 
 from skillbench.tasks.code.pairs import DIRECTIONS, PAIRS, Side
 from skillbench.tasks.code.problems import Problem, problems
-from skillbench.tasks.errors import unknown
+from skillbench.tasks.inputs.errors import unknown
 from skillbench.tasks.protocols import LITE, PAPER
 
 VERSION = 1

@@ -11,7 +11,7 @@ import openai
 from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 from tqdm.auto import tqdm
 
-from skillbench.tasks.errors import InputError, first_line
+from skillbench.tasks.inputs.errors import InputError, first_line
 
 T = TypeVar("T")
 R = TypeVar("R")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from skillbench.tasks.code.llm import Server, ServerError, in_parallel
 from skillbench.tasks.code.llm_store import digest, remembered
-from skillbench.tasks.files import cache_folder, check_writable
+from skillbench.tasks.inputs.files import cache_folder, check_writable
 from skillbench.tasks.scoring.boxes import outside_thinking
 
 Case = tuple[str, str, str]

@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
-from skillbench.tasks.errors import InputError
-from skillbench.tasks.files import write_whole
+from skillbench.tasks.inputs.errors import InputError
+from skillbench.tasks.inputs.files import write_whole
 
 T = TypeVar("T")
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from skillbench.tasks.errors import unknown
+from skillbench.tasks.inputs.errors import unknown
 
 Side = Literal["a", "b"]
 Approach = Literal["a", "b", "neither"]

@@ -20,7 +20,7 @@ from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Any, Literal, NamedTuple
 
 from skillbench.tasks.code.entries import Entry, find_entry, parse
-from skillbench.tasks.errors import InputError
+from skillbench.tasks.inputs.errors import InputError
 
 logger = logging.getLogger(__name__)
 

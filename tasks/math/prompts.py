@@ -6,7 +6,7 @@ version. What all of a skill's items share comes first, so that it is computed o
 
 from functools import cache
 
-from skillbench.tasks.errors import InputError, unknown
+from skillbench.tasks.inputs.errors import InputError, unknown
 from skillbench.tasks.math.skills import SKILLS
 from skillbench.tasks.math.splits import Item, items
 from skillbench.tasks.scoring import Kind

@@ -1,6 +1,6 @@
 """The table of all 34 skills, in the published order."""
 
-from skillbench.tasks.errors import unknown
+from skillbench.tasks.inputs.errors import unknown
 from skillbench.tasks.math import algebra, arithmetic, atomic, sequences
 from skillbench.tasks.math.skill import Skill
 

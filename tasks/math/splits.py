@@ -8,7 +8,7 @@ from itertools import cycle, islice
 from typing import Any
 
 from skillbench.tasks.dice import Dice
-from skillbench.tasks.errors import unknown
+from skillbench.tasks.inputs.errors import unknown
 from skillbench.tasks.math.skill import Operands, Skill, Work, written
 from skillbench.tasks.math.skills import find_skill
 from skillbench.tasks.scoring import Kind

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Literal, get_args
 
-from skillbench.tasks.errors import InputError, unknown
+from skillbench.tasks.inputs.errors import InputError, unknown
 from skillbench.tasks.scoring import algebra, latex, stated, values
 from skillbench.tasks.scoring.boxes import (
     Box,

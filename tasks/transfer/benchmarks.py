@@ -8,8 +8,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from skillbench.tasks.errors import InputError, first_line, unknown
-from skillbench.tasks.jsonl import read_rows
+from skillbench.tasks.inputs.errors import InputError, first_line, unknown
+from skillbench.tasks.inputs.jsonl import read_rows
 from skillbench.tasks.math import ATOMIC
 from skillbench.tasks.math.prompts import LEAD
 from skillbench.tasks.scoring import Kind

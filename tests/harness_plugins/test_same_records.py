@@ -8,8 +8,8 @@ from lm_eval.__main__ import cli_evaluate
 
 from skillbench import InputError
 from skillbench.cli import main
-from skillbench.leaderboard.lm_eval_output import open_run
-from skillbench.leaderboard.records import incomparable
+from skillbench.leaderboard.runs.lm_eval_output import open_run
+from skillbench.leaderboard.runs.records import incomparable
 
 
 @pytest.fixture

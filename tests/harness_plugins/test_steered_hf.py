@@ -11,7 +11,7 @@ from lm_eval.tasks import TaskManager
 from skillbench import DirectionSet, InputError, Request, Settings, Steering
 from skillbench.harness_plugins.registration import TASK_FOLDER
 from skillbench.harness_plugins.steered_hf import SteeredHF
-from skillbench.prompting import chat_tokens
+from skillbench.models.chat import chat_tokens
 from skillbench.tasks.math import items, prompt
 
 CARRY, BORROW = "skillset_math_detect_carry_lite", "skillset_math_detect_borrow_lite"

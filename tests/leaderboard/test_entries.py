@@ -16,11 +16,11 @@ import yaml
 from skillbench.cli import main
 from skillbench.leaderboard import entries
 from skillbench.leaderboard.entries import RANKED, Card, Mark, evidence, load_entry, pack, verify
-from skillbench.leaderboard.entries.packing import without_paths
-from skillbench.leaderboard.records import Items, Record, RunInfo, Setup, Source, items_sha256
-from skillbench.leaderboard.runs import Run
-from skillbench.leaderboard.statistics import Difference
-from skillbench.tasks.errors import InputError
+from skillbench.leaderboard.entries.writer import without_paths
+from skillbench.leaderboard.runs.folder import Run
+from skillbench.leaderboard.runs.records import Items, Record, RunInfo, Setup, Source, items_sha256
+from skillbench.leaderboard.stats.estimates import Difference
+from skillbench.tasks.inputs.errors import InputError
 from skillbench.tasks.suites import find_suite
 
 SAMPLES = Path(__file__).parent / "samples"

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from skillbench.leaderboard.gate import regression, superiority
-from skillbench.leaderboard.statistics import Observation
-from skillbench.tasks.errors import InputError
+from skillbench.leaderboard.stats.estimates import Observation
+from skillbench.leaderboard.stats.gate import regression, superiority
+from skillbench.tasks.inputs.errors import InputError
 
 SIMULATE = runpy.run_path(str(Path(__file__).parents[2] / "scripts" / "simulate.py"))
 World, LITE, failures = (SIMULATE[name] for name in ("World", "LITE", "failures"))

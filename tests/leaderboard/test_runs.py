@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from skillbench.leaderboard.records import incomparable
-from skillbench.leaderboard.runs import Run
+from skillbench.leaderboard.runs.folder import Run
+from skillbench.leaderboard.runs.records import incomparable
 from skillbench.studies import find_study
-from skillbench.tasks.errors import InputError
+from skillbench.tasks.inputs.errors import InputError
 
 SAMPLE = Path(__file__).parent / "samples" / "run-v1"
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from skillbench.leaderboard.statistics import (
+from skillbench.leaderboard.stats.estimates import (
     Difference,
     Estimate,
     Observation,
@@ -18,7 +18,7 @@ from skillbench.leaderboard.statistics import (
     estimate,
     holm,
 )
-from skillbench.tasks.errors import InputError
+from skillbench.tasks.inputs.errors import InputError
 
 SIMULATE = runpy.run_path(str(Path(__file__).parents[2] / "scripts" / "simulate.py"))
 DESIGNS, UNEVEN, coverage = (SIMULATE[name] for name in ("DESIGNS", "UNEVEN", "coverage"))

@@ -4,8 +4,8 @@ import math
 
 import pytest
 
-from skillbench.leaderboard.statistics import Estimate
-from skillbench.leaderboard.tables import FORMATS, Report, Table
+from skillbench.leaderboard.reports.tables import FORMATS, Report, Table
+from skillbench.leaderboard.stats.estimates import Estimate
 
 HOSTILE = "=1+1 | <b>*x*</b> [a](b) 5% \\input{f} & _y_\n\x1b[2J"
 SCORE = Estimate(41.25, 38.0, 44.5, items=30, clusters=30)

@@ -8,8 +8,8 @@ import torch
 
 from skillbench import DirectionSet
 from skillbench.cli import main
-from skillbench.directions import Metadata
-from skillbench.leaderboard.escaping import printable
+from skillbench.interventions.direction_set import Metadata
+from skillbench.leaderboard.reports.escapes import printable
 
 ROW = {"id": 1, "response": "So \\boxed{−4}", "answer": "-4", "kind": "number"}
 LINE = json.dumps(ROW, ensure_ascii=False)

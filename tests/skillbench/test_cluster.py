@@ -9,7 +9,7 @@ import torch
 from skillbench import Engine, InputError, Request, Settings, Steering, extract
 from skillbench.engine import Continuation, open_engine
 from skillbench.engine.engine import in_order
-from skillbench.models import ModelSpec
+from skillbench.models.spec import ModelSpec
 
 ray = pytest.importorskip("ray")
 

@@ -7,14 +7,14 @@ import pytest
 import torch
 
 from skillbench import DirectionSet, Engine, InputError, Settings
-from skillbench.cache import Cache
 from skillbench.cli import code_studies, main
-from skillbench.leaderboard.records import Record
-from skillbench.leaderboard.runs import Run
-from skillbench.studies import evolution, judging, personalization
+from skillbench.engine.cache import Cache
+from skillbench.leaderboard.runs.folder import Run
+from skillbench.leaderboard.runs.records import Record
+from skillbench.studies import evolution, judges, personalization
 from skillbench.studies.plan import Choices
 from skillbench.studies.runner import Experiment
-from skillbench.tasks.code import scoring
+from skillbench.tasks.code import metrics
 from skillbench.tasks.code.llm import Server
 from skillbench.tasks.code.pairs import DIRECTIONS
 from skillbench.tasks.code.problems import find_problem, problems
@@ -108,7 +108,7 @@ def test_the_situation_sets_the_sign(pairs):
 
 def test_personalization_runs_code_only_when_told_to(run, tmp_path, monkeypatch):
     ran = []
-    monkeypatch.setattr(scoring, "executed", lambda docs, _: ran.append(docs) or [1])
+    monkeypatch.setattr(metrics, "executed", lambda docs, _: ran.append(docs) or [1])
     study = "personalization --skills dfs_vs_bfs --limit 2"
     report = run(study)
     assert not ran
@@ -167,9 +167,9 @@ def test_a_second_judge_is_asked_concurrently_and_compared(
     # 6 items favour a, and both judges see a match. 6 favour b and have two responses each.
     assert "agree on the match of 12 of 18 distinct responses" in capsys.readouterr().out
     second = Run.load(tmp_path / "second")
-    assert judging.about_judges(second)[1].endswith("Cohen's κ is 0.40.")  # (⅔ − 4/9) / (5/9)
+    assert judges.about_judges(second)[1].endswith("Cohen's κ is 0.40.")  # (⅔ − 4/9) / (5/9)
     assert [sum(r.scores[m] for r in second.by_arm["own"]) for m in ("match", "opposite")] == [6, 6]
-    back = judging.rejudged(second)
+    back = judges.rejudged(second)
     for was, now, llm in zip(first.records, back.records, second.records, strict=True):
         theirs = {f"{name}@llm:m": llm.scores[name] for name in ("match", "opposite")}
         assert now.scores == was.scores | theirs
@@ -177,12 +177,12 @@ def test_a_second_judge_is_asked_concurrently_and_compared(
         code_studies.rejudge(tmp_path / "first", tmp_path / "second")
     stale = Run(first.info.model_copy(update={"items_sha256": "0"}), first.records)
     with pytest.raises(InputError, match="run them again"):
-        judging.rejudged(stale)
+        judges.rejudged(stale)
 
 
 def test_a_saved_runs_code_can_be_run_later(planted, pairs):
     plan = personalization.plan(Choices(pairs, skills=["dfs_vs_bfs"], limit=2))
-    found = judging.executed(planted(plan.narrowed(["random"]), written))
+    found = judges.executed(planted(plan.narrowed(["random"]), written))
     assert [(r.arm, r.scores["passed"]) for r in found.records] == [("base", 1), ("random", 0)] * 2
 
 

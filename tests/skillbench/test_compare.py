@@ -4,8 +4,8 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 
 from skillbench.cli import main
-from skillbench.leaderboard.records import Arm, Items, Record, RunInfo, Setup, items_sha256
-from skillbench.leaderboard.runs import Run
+from skillbench.leaderboard.runs.folder import Run
+from skillbench.leaderboard.runs.records import Arm, Items, Record, RunInfo, Setup, items_sha256
 
 SKILLS = ("detect_carry", "list_index")
 STUDY = {"base": Arm(), "own": Arm(select="own"), "random": Arm(select="own", random=True)}

@@ -17,11 +17,11 @@ from skillbench.concepts.report import report
 from skillbench.concepts.separation import Separation, auroc, cohens_d, overlap
 from skillbench.concepts.study import find_splits, study
 from skillbench.concepts.sweep import SweepSettings, sweep
-from skillbench.direction import unit
-from skillbench.directions import Metadata
 from skillbench.extraction.datasets import Dataset
 from skillbench.extraction.skills import extract_from
-from skillbench.tasks.labelled import Message
+from skillbench.interventions.direction import unit
+from skillbench.interventions.direction_set import Metadata
+from skillbench.tasks.inputs.labelled import Message
 
 
 def labelled_file(path, endings, count):

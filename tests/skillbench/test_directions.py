@@ -6,8 +6,8 @@ import safetensors.torch
 import torch
 
 from skillbench import DirectionSet, InputError, Settings, Steering
-from skillbench.directions import Metadata
-from skillbench.selection import Selector
+from skillbench.interventions.direction_set import Metadata
+from skillbench.interventions.selection import Selector
 
 SAMPLES = Path(__file__).parent / "samples"
 

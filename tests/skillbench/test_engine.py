@@ -9,11 +9,11 @@ from accelerate import dispatch_model
 from peft import LoraConfig, get_peft_model
 
 from skillbench import Engine, InputError, Request, Settings, Steering, steer
-from skillbench.blocks import find_decoder
 from skillbench.engine import Continuation, Sampling, fast
 from skillbench.engine.limits import Limits
 from skillbench.engine.loops import LoopDetector
 from skillbench.engine.rows import Generation
+from skillbench.models.blocks import find_decoder
 
 BOTH_PATHS = pytest.mark.parametrize("name", ["llama", "mistral:sliding"])
 

@@ -15,9 +15,9 @@ from skillbench.cli import main
 from skillbench.defaults import SHIPPED_DIRECTIONS, UNNAMED
 from skillbench.exchange import export_directions, open_directions
 from skillbench.exchange.formats import FORMATS
-from skillbench.settings import Settings
-from skillbench.steering import Steering
-from skillbench.tasks.errors import InputError
+from skillbench.interventions.settings import Settings
+from skillbench.interventions.steering import Steering
+from skillbench.tasks.inputs.errors import InputError
 
 ROWS = torch.randn(5, 32, generator=torch.Generator().manual_seed(0))
 V, W = ROWS[0].clone(), ROWS[1].clone()

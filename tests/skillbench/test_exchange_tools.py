@@ -11,8 +11,8 @@ import torch
 
 from skillbench import steer
 from skillbench.exchange import export_directions, open_directions
-from skillbench.settings import Settings
-from skillbench.steering import Steering
+from skillbench.interventions.settings import Settings
+from skillbench.interventions.steering import Steering
 
 TOKENS = torch.tensor([[5, 17, 99, 42, 7, 200]])
 PAIRS = [("yes!", "no."), ("good", "bad"), ("up high", "down"), ("warm day", "cold")]

@@ -16,7 +16,7 @@ from skillbench.extraction.datasets import find_datasets
 from skillbench.extraction.methods import first_components
 from skillbench.tasks.code import training
 from skillbench.tasks.code.pairs import DIRECTIONS
-from skillbench.tasks.labelled import Message
+from skillbench.tasks.inputs.labelled import Message
 from skillbench.tasks.math import SKILLS, items
 from skillbench.tasks.math.prompts import extraction_text
 

@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from skillbench.models import choose_dtype
+from skillbench.models.spec import choose_dtype
 
 
 @pytest.mark.parametrize(("native", "chosen"), [(True, torch.bfloat16), (False, torch.float32)])

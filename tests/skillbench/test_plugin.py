@@ -11,8 +11,8 @@ import pytest
 import torch
 
 from skillbench import Direction, Engine, InputError, steer
-from skillbench.leaderboard.records import Items, Record, RunInfo
-from skillbench.models import ModelSpec
+from skillbench.leaderboard.runs.records import Items, Record, RunInfo
+from skillbench.models.spec import ModelSpec
 from skillbench.tasks.code.pairs import DIRECTIONS
 from skillbench.tasks.protocols import LITE, PROTOCOLS
 from skillbench.testing import baselines

@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 
 from skillbench import Engine, InputError, Settings
-from skillbench.cache import Cache
-from skillbench.leaderboard.runs import Run, resuming
+from skillbench.engine.cache import Cache
+from skillbench.leaderboard.runs.folder import Run, resuming
 from skillbench.studies import steerability
 from skillbench.studies.plan import Choices
 from skillbench.studies.runner import Experiment

@@ -14,13 +14,13 @@ from skillbench.cli import main
 from skillbench.engine import Response
 from skillbench.exchange import sources
 from skillbench.leaderboard import entries
-from skillbench.leaderboard.runs import Run
-from skillbench.review.drafts import from_scratch
+from skillbench.leaderboard.runs.folder import Run
 from skillbench.studies.plan import Choices
+from skillbench.submission.pending import from_scratch
 from skillbench.tasks import math
 from skillbench.tasks.code.items import BUDGETS
 from skillbench.tasks.code.pairs import DIRECTIONS
-from skillbench.tasks.files import cache_folder
+from skillbench.tasks.inputs.files import cache_folder
 from skillbench.tasks.protocols import LITE, PROTOCOLS
 
 CARD = "--author Ada --licence MIT --method random --trained-on nothing"

@@ -3,7 +3,7 @@ import torch
 from peft import LoraConfig, get_peft_model
 
 from skillbench import Direction, InputError, Request, Settings, Steering, steer
-from skillbench.blocks import find_decoder, format_layers, parse_layers
+from skillbench.models.blocks import find_decoder, format_layers, parse_layers
 
 IDS = torch.tensor([[5, 9, 33, 7, 120, 64]])
 

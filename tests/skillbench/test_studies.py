@@ -5,10 +5,10 @@ import pytest
 import torch
 
 from skillbench import DirectionSet, Engine, InputError, Settings
-from skillbench.cache import Cache
 from skillbench.cli import main
-from skillbench.leaderboard import findings
-from skillbench.leaderboard.runs import Run
+from skillbench.engine.cache import Cache
+from skillbench.leaderboard.reports import findings
+from skillbench.leaderboard.runs.folder import Run
 from skillbench.studies import arithmetic, composition, interaction, steerability, tune
 from skillbench.studies.plan import Choices
 from skillbench.studies.runner import Experiment

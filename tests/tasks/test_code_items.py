@@ -6,10 +6,10 @@ from collections import Counter
 import pytest
 
 from skillbench.tasks.code.items import STYLES, VERSION, items, prompt
+from skillbench.tasks.code.metrics import executed, judged, judged_by
 from skillbench.tasks.code.pairs import DIRECTIONS, PAIRS
 from skillbench.tasks.code.problems import find_problem, problems
-from skillbench.tasks.code.scoring import executed, judged, judged_by
-from skillbench.tasks.errors import InputError
+from skillbench.tasks.inputs.errors import InputError
 
 NAMES = re.compile(
     r"depth-first|breadth|[bd]fs|recurs|memoi|dynamic prog|bottom-up|brute|linear|quadratic|stack"

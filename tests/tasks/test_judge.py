@@ -14,7 +14,7 @@ import pytest
 from skillbench.tasks.code.judge import approach
 from skillbench.tasks.code.judge.rules import RULES
 from skillbench.tasks.code.pairs import PAIRS
-from skillbench.tasks.errors import InputError
+from skillbench.tasks.inputs.errors import InputError
 
 SOLUTIONS = Path(__file__).parent / "cases" / "solutions"
 CASES = [

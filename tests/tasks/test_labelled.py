@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from skillbench.tasks.errors import InputError
-from skillbench.tasks.labelled import Message, read_labelled
+from skillbench.tasks.inputs.errors import InputError
+from skillbench.tasks.inputs.labelled import Message, read_labelled
 
 CLEAN = 'text,label\n"Fine, thanks",glad\n"Två; ""rader""\nhär",sad\n'
 EXPECTED = {"glad": ["Fine, thanks"], "sad": ['Två; "rader"\nhär']}

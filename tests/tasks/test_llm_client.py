@@ -5,7 +5,7 @@ import pytest
 
 from skillbench.tasks.code.llm import RETRIES, Server, ServerError
 from skillbench.tasks.code.llm_store import remembered
-from skillbench.tasks.errors import InputError
+from skillbench.tasks.inputs.errors import InputError
 
 pytestmark = pytest.mark.usefixtures("server")
 

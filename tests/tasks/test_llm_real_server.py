@@ -13,8 +13,8 @@ from skillbench.tasks.code.llm import ServerError
 from skillbench.tasks.code.llm_judge import LlmJudge
 from skillbench.tasks.code.llm_store import remembered
 from skillbench.tasks.code.synthesis.plan import Plan, Price
-from skillbench.tasks.code.synthesis.proposing import Proposal, propose
-from skillbench.tasks.code.synthesis.solving import solve
+from skillbench.tasks.code.synthesis.proposals import Proposal, propose
+from skillbench.tasks.code.synthesis.solutions import solve
 from skillbench.tasks.code.synthesis.workshop import open_workshop
 
 URL = os.environ.get("SKILLBENCH_TEST_BASE_URL")

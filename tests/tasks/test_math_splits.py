@@ -11,7 +11,7 @@ from itertools import combinations
 
 import pytest
 
-from skillbench.tasks.errors import InputError
+from skillbench.tasks.inputs.errors import InputError
 from skillbench.tasks.math import ATOMIC, COMPOSITE, SIZES, SKILLS, items
 from skillbench.tasks.scoring import score
 

@@ -4,8 +4,8 @@ from collections import Counter
 
 import pytest
 
-from skillbench.tasks.errors import InputError
-from skillbench.tasks.labelled import read_labelled
+from skillbench.tasks.inputs.errors import InputError
+from skillbench.tasks.inputs.labelled import read_labelled
 from skillbench.tasks.maze import CLASSES, FIRST_SEED, SIZES, trajectories
 
 STEPS = {"N": (0, 1), "E": (1, 0), "S": (0, -1), "W": (-1, 0)}

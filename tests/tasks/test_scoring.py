@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from skillbench.tasks.errors import InputError
+from skillbench.tasks.inputs.errors import InputError
 from skillbench.tasks.scoring import KINDS, Score, score
 
 

@@ -12,7 +12,7 @@ from skillbench.tasks.code.llm_store import remembered
 from skillbench.tasks.code.problems import problems
 from skillbench.tasks.code.synthesis.budget import Budget, CapReachedError
 from skillbench.tasks.code.synthesis.plan import BATCH, PRICES, Plan, Price
-from skillbench.tasks.code.synthesis.proposing import Proposal, Sieve
+from skillbench.tasks.code.synthesis.proposals import Proposal, Sieve
 from skillbench.tasks.code.synthesis.replies import objects_in
 from skillbench.tasks.code.synthesis.themes import THEMES, assignment
 from skillbench.tasks.code.synthesis.workshop import open_workshop

@@ -21,7 +21,7 @@ from skillbench.tasks.code.training import (
     solution_text,
     write_examples,
 )
-from skillbench.tasks.errors import InputError
+from skillbench.tasks.inputs.errors import InputError
 
 HASHES = {1: "a58027ff8bb0247c"}
 

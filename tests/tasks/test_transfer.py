@@ -1,6 +1,6 @@
 import pytest
 
-from skillbench.tasks.errors import InputError
+from skillbench.tasks.inputs.errors import InputError
 from skillbench.tasks.scoring import score
 from skillbench.tasks.transfer import docs, harness, prompt
 

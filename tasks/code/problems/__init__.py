@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict
 
 from skillbench.tasks.code.pairs import Side
-from skillbench.tasks.errors import unknown
+from skillbench.tasks.inputs.errors import unknown
 
 CATEGORIES = ("graph", "dp", "structures")
 

@@ -15,11 +15,11 @@ from skillbench.tasks.code import sandbox
 from skillbench.tasks.code.llm import ServerError, in_parallel
 from skillbench.tasks.code.pairs import Side
 from skillbench.tasks.code.problems import problems
-from skillbench.tasks.code.synthesis import verifying
+from skillbench.tasks.code.synthesis import checks
 from skillbench.tasks.code.synthesis.budget import CapReachedError
 from skillbench.tasks.code.synthesis.plan import BATCH, Plan, batches_for
-from skillbench.tasks.code.synthesis.proposing import Proposal, Sieve, propose
-from skillbench.tasks.code.synthesis.solving import Solution, solve
+from skillbench.tasks.code.synthesis.proposals import Proposal, Sieve, propose
+from skillbench.tasks.code.synthesis.solutions import Solution, solve
 from skillbench.tasks.code.synthesis.workshop import Workshop, open_workshop
 from skillbench.tasks.code.training.examples import Example, write_examples
 
@@ -128,7 +128,7 @@ def _affordable(workshop: Workshop, tally: _Tally, candidate: _Candidate) -> boo
 def _work_out(workshop: Workshop, tally: _Tally, candidate: _Candidate) -> None:
     name, proposal = candidate
     solutions: dict[Side, Solution] = {s: solve(workshop, name, proposal, s) for s in _SIDES}
-    if objection := verifying.objection(workshop, proposal, solutions):
+    if objection := checks.objection(workshop, proposal, solutions):
         tally.rejected.append(objection)
         return
     pair = workshop.plan.pair
@@ -141,6 +141,6 @@ def _work_out(workshop: Workshop, tally: _Tally, candidate: _Candidate) -> None:
         entry=proposal.entry,
         a=solutions["a"].code,
         b=solutions["b"].code,
-        calls=[proposal.calls[place] for place in verifying.shared_inputs(solutions)],
+        calls=[proposal.calls[place] for place in checks.shared_inputs(solutions)],
     )
     tally.accepted.append(example)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from skillbench.tasks.code.pairs import DIRECTIONS
-from skillbench.tasks.errors import InputError, unknown
+from skillbench.tasks.inputs.errors import InputError, unknown
 
 SURPLUS = 3.5
 """Problems proposed for each example that is missing."""

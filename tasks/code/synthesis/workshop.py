@@ -12,8 +12,8 @@ from skillbench.tasks.code.llm import Server, ServerError
 from skillbench.tasks.code.llm_store import digest, remembered, store
 from skillbench.tasks.code.synthesis.budget import Budget, MeteredClient
 from skillbench.tasks.code.synthesis.plan import Plan
-from skillbench.tasks.errors import InputError
-from skillbench.tasks.files import check_writable
+from skillbench.tasks.inputs.errors import InputError
+from skillbench.tasks.inputs.files import check_writable
 
 EMBEDDING_KEY_VARIABLE = "SKILLBENCH_EMBEDDING_API_KEY"
 _NO_SUCH_ROUTE = (404, 405, 501)

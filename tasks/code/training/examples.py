@@ -11,9 +11,9 @@ from pydantic import TypeAdapter, ValidationError
 
 from skillbench.tasks.code.pairs import Side, find_pair
 from skillbench.tasks.dice import Dice
-from skillbench.tasks.errors import InputError, first_complaint, unknown
-from skillbench.tasks.files import write_whole
-from skillbench.tasks.jsonl import at_line, read_rows
+from skillbench.tasks.inputs.errors import InputError, first_complaint, unknown
+from skillbench.tasks.inputs.files import write_whole
+from skillbench.tasks.inputs.jsonl import at_line, read_rows
 
 FORMAT = 1
 SPLITS = ("train", "validation", "test")

@@ -9,7 +9,7 @@ from skillbench.tasks.code.training.inputs import draw_call
 from skillbench.tasks.code.training.problems import Problem, arguments, problems, themes, variations
 from skillbench.tasks.code.training.variants import Variant, vary
 from skillbench.tasks.dice import Dice
-from skillbench.tasks.errors import InputError, unknown
+from skillbench.tasks.inputs.errors import InputError, unknown
 
 VERSION = 1
 """Rises with any change to the examples."""

@@ -11,8 +11,8 @@ from safetensors.numpy import save
 
 from skillbench.leaderboard.board import build
 from skillbench.leaderboard.entries import RANKED, Card, Mark, load_entry, pack, write_mark
-from skillbench.leaderboard.records import Items, Record, RunInfo, Setup, Source, items_sha256
-from skillbench.leaderboard.runs import Run
+from skillbench.leaderboard.runs.folder import Run
+from skillbench.leaderboard.runs.records import Items, Record, RunInfo, Setup, Source, items_sha256
 from skillbench.tasks.suites import SUITES
 
 HEADER = {"skillbench": json.dumps({"data": {"split": "train"}})}

@@ -8,9 +8,9 @@ from statistics import fmean
 import pytest
 
 from skillbench.cli import main
-from skillbench.leaderboard import findings, published
-from skillbench.leaderboard.board import collecting, report, standings
+from skillbench.leaderboard.board import collection, report, standings
 from skillbench.leaderboard.entries import load_entry, verify
+from skillbench.leaderboard.reports import findings, published
 from skillbench.tasks.math import ATOMIC, COMPOSITE
 
 ALL, ATOMS = "Own direction, all skills", "Own direction, atomic skills"
@@ -186,7 +186,7 @@ def test_a_broken_submission_is_reported_and_the_rest_stand(repository, capsys, 
     (submissions / "cut/composition/records.jsonl.gz").write_bytes(b"not gzip")
     (submissions / "stray/notes.txt").touch()
     monkeypatch.setattr(
-        collecting, "load_entry", lambda f, **_: 1 / 0 if f.name == "odd" else load_entry(f)
+        collection, "load_entry", lambda f, **_: 1 / 0 if f.name == "odd" else load_entry(f)
     )
     code, out, err = command(repository, capsys, "--json")
     board, left_out, _ = json.loads(out)["tables"]
@@ -199,7 +199,7 @@ def test_a_broken_submission_is_reported_and_the_rest_stand(repository, capsys, 
 def test_an_entry_is_verified_again_only_when_it_changes(repository, monkeypatch):
     folder, seen = repository.submit("a", repository.run("composition", limit=2)), []
     monkeypatch.setattr(
-        collecting, "load_entry", lambda f, **_: seen.append(f.name) or load_entry(f)
+        collection, "load_entry", lambda f, **_: seen.append(f.name) or load_entry(f)
     )
     first = report(repository.build()).render()
     assert (report(repository.build()).render(), seen) == (first, ["a"])

@@ -1,0 +1,94 @@
+"""Which results may be compared, and which of those groups get a board."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from skillbench.leaderboard.board.summaries import Sheet, Summary
+from skillbench.leaderboard.board.tracks import TRACKS, Track
+from skillbench.leaderboard.runs.records import Setup
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """All that the results on one board share."""
+
+    setup: Setup
+    track: Track
+    version: int
+    limit: int
+    """The items of its largest skill. Entries take the first test items, so this settles which."""
+
+    def described(self) -> dict[str, Any]:
+        items = {"task_version": self.version, "items_a_skill": self.limit}
+        return self.setup.model_dump() | items
+
+
+@dataclass(frozen=True)
+class Contestant:
+    """What one entry has run under some conditions."""
+
+    summary: Summary
+    verified: bool
+    roles: dict[str, dict[str, Sheet]] = field(default_factory=dict)
+
+    def sheets(self, role: str) -> dict[str, Sheet]:
+        return self.roles.get(role, {})
+
+
+Groups = dict[Conditions, list[Contestant]]
+
+
+def group(entries: Iterable[tuple[Summary, bool]]) -> Groups:
+    """From each entry and whether it is verified.
+
+    Where an entry has run a skill twice, its first run counts. Taking the better would be
+    choosing on the test items.
+    """
+    groups: dict[Conditions, dict[str, Contestant]] = {}
+    for summary, verified in entries:
+        for series in summary.series:
+            info = summary.runs[series.run]
+            for track in (track for track in TRACKS if track.suite == info.items.suite):
+                if sheets := {s: series.sheets[s] for s in track.skills if s in series.sheets}:
+                    limit = max(len(sheet.clusters) for sheet in sheets.values())
+                    key = Conditions(info.setup, track, info.items.version, limit)
+                    members = groups.setdefault(key, {})
+                    roles = members.setdefault(summary.name, Contestant(summary, verified)).roles
+                    roles[series.role] = sheets | roles.get(series.role, {})
+    return _worth_a_board({key: list(members.values()) for key, members in groups.items()})
+
+
+def _worth_a_board(groups: Groups) -> Groups:
+    """Those that an entry completes, and then those that alone would show some result."""
+
+    def complete(key: Conditions) -> bool:
+        return any(len(c.sheets(key.track.steered)) == len(key.track.skills) for c in groups[key])
+
+    kept: Groups = {}
+    shown: set[int] = set()
+    for key in sorted(groups, key=lambda key: (not complete(key), TRACKS.index(key.track))):
+        results = {id(sheet) for c in groups[key] for sheet in c.sheets(key.track.steered).values()}
+        if complete(key) or results - shown:
+            kept[key] = groups[key]
+            shown |= results
+    return kept
+
+
+def titles(groups: Iterable[Conditions]) -> dict[Conditions, tuple[str, str]]:
+    """The model and the track of each, with whatever else sets it apart from its namesakes."""
+    namesakes: dict[tuple[str, str], list[Conditions]] = {}
+    for key in groups:
+        model = f"{key.setup.model}, {key.setup.dtype}, {key.setup.protocol}"
+        namesakes.setdefault((model, key.track.title), []).append(key)
+    return {
+        key: (model, f"{track} ({apart})" if apart else track)
+        for (model, track), keys in namesakes.items()
+        for key, apart in zip(keys, _differences(keys), strict=True)
+    }
+
+
+def _differences(keys: Sequence[Conditions]) -> list[str]:
+    described = [key.described() for key in keys]
+    names = [name for name in described[0] if len({each[name] for each in described}) > 1]
+    return [", ".join(f"{n.replace('_', ' ')}: {each[n]}" for n in names) for each in described]

@@ -1,0 +1,59 @@
+"""The leaderboard as tables."""
+
+from skillbench.leaderboard.board.leaderboard import Leaderboard
+from skillbench.leaderboard.board.standings import Board, Standing
+from skillbench.leaderboard.reports import published
+from skillbench.leaderboard.reports.tables import Cell, Report, Row, Table
+from skillbench.leaderboard.stats.estimates import MIN_CLUSTERS, Estimate
+
+HOW_TO_READ = (
+    "Scores are in percent and gains in points, paired by item, with 95% intervals. Only verified "
+    "entries are ranked, and they share a rank unless a paired test tells them apart. A row that "
+    "lacks a skill has no average."
+)
+
+
+def report(leaderboard: Leaderboard) -> Report:
+    tables = [
+        *map(_table, leaderboard.boards),
+        Table("Left out", left_out(leaderboard), "These submissions did not pass verification."),
+        published.HEADLINES,
+    ]
+    verdict = HOW_TO_READ if leaderboard.boards else "There is nothing to rank yet."
+    return Report("SkillBench leaderboard", tables, [verdict])
+
+
+def figures(board: Board, row: Standing) -> dict[str, Estimate | None]:
+    """By column."""
+    text = {"over best text": row.over_text} if board.track.prompts else {}
+    gains = {"over base": row.over_base, **text, "over random": row.over_random}
+    return {board.track.metric: row.score, **gains, **row.also}
+
+
+def note(board: Board) -> str:
+    skills = board.track.skills
+    about = f"{len(skills)} skills" if len(skills) > 1 else skills[0]
+    if whole := next((row.score for row in board.rows if row.score), None):
+        about += f", {whole.items:,} items in {whole.clusters:,} clusters"
+        about += ": too few for a verdict" * (whole.clusters < MIN_CLUSTERS)
+    sentences = [f"{about}."]
+    if judge := board.conditions.setup.judge:
+        sentences.append(f"The judge is {judge}.")
+    if not board.track.prompts:
+        sentences.append("There is no text prompt for atomic skills.")
+    (source,) = (row.source for row in board.rows if row.source)
+    sentences.append(f"The random row has the strength of {source}.")
+    return " ".join(sentences)
+
+
+def left_out(leaderboard: Leaderboard) -> list[Row]:
+    return [{"name": name, "cause": cause} for name, cause in leaderboard.refused.items()]
+
+
+def _table(board: Board) -> Table:
+    def cells(row: Standing) -> dict[str, Cell]:
+        about: dict[str, Cell] = {"rank": row.rank, "name": row.name, "method": row.method}
+        status = board.status(row) if row.kind == "entry" else f"control, {board.status(row)}"
+        return {**about, **figures(board, row), "status": status}
+
+    return Table(f"{board.title}: {board.model}", list(map(cells, board.rows)), note(board))

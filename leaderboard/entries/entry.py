@@ -1,0 +1,114 @@
+"""Reading a submission that nobody has vouched for. Nothing in it is ever executed."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import combinations
+from pathlib import Path
+
+from skillbench.leaderboard.entries import contents
+from skillbench.leaderboard.entries.card import CARD, Card
+from skillbench.leaderboard.entries.claims import check_claims
+from skillbench.leaderboard.entries.header import read_provenance
+from skillbench.leaderboard.entries.items import check_complete
+from skillbench.leaderboard.entries.rules import RANKED, check_not_test, check_ranked
+from skillbench.leaderboard.runs.folder import (
+    DIRECTIONS,
+    INFO,
+    MAX_PACKED_BYTES,
+    PACKED_RECORDS,
+    Run,
+    packed_records,
+    read_info,
+    unpack,
+)
+from skillbench.leaderboard.runs.records import incomparable
+from skillbench.tasks.inputs.errors import InputError
+
+SUBMISSIONS = Path("leaderboard/submissions")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One direction set, and its runs."""
+
+    name: str
+    """Its folder's, so it is unique, and safe in a path. The card's name is free text."""
+    card: Card
+    runs: Sequence[Run]
+    sha256: str
+    """Of every file in it."""
+    folder: Path
+
+    @property
+    def ranked(self) -> list[Run]:
+        """The runs that go on a board. Each has every arm that `RANKED` says it needs."""
+        return [run for run in self.runs if run.info.study in RANKED]
+
+
+def entry_folders(submissions: Path = SUBMISSIONS) -> list[Path]:
+    return sorted(path for path in submissions.glob("[!.]*") if path.is_dir())
+
+
+def load_entry(folder: str | os.PathLike[str], *, hashes: Mapping[str, str] | None = None) -> Entry:
+    """The entry with the scores that it claims. `verify` gives the real ones.
+
+    A caller that has just taken `contents.hashes` of the folder may pass them.
+    """
+    folder = Path(os.path.abspath(folder))  # noqa: PTH100 (`resolve` would follow a link)
+    with within(folder.name):
+        contents.check_name(folder.name)
+        hashes = hashes or contents.hashes(folder)
+        card = Card.from_yaml((folder / CARD).read_bytes())
+        _check_directions(card, folder, hashes)
+        runs = tuple(_runs(folder, contents.run_names(hashes), card))
+        entry = Entry(folder.name, card, runs, contents.content_sha256(hashes), folder)
+        _check_boards(entry.ranked)
+    return entry
+
+
+def _check_directions(card: Card, folder: Path, hashes: Mapping[str, str]) -> None:
+    declared = card.directions
+    if not (declared.sha256 and declared.split) or bool(declared.file) == bool(declared.hub):
+        raise InputError("the card's directions need sha256, split, and either file or hub")
+    check_not_test(declared.split)
+    if hashes.get(DIRECTIONS) != (declared.sha256 if declared.file else None):
+        raise InputError(f"{DIRECTIONS} is not the file that the card names; submit it again")
+    if declared.file:
+        check_not_test(*read_provenance(folder / DIRECTIONS).splits())
+
+
+def _runs(folder: Path, names: Sequence[str], card: Card) -> Iterator[Run]:
+    room = MAX_PACKED_BYTES
+    for name in names:
+        with within(name):
+            content = unpack(folder / name / PACKED_RECORDS, room)
+            room -= len(content)
+            run = Run(read_info(folder / name / INFO), packed_records(content))
+            if run.info.study == "lm_eval":
+                raise InputError("an lm-eval run has no controls; `skillbench submit` adds them")
+            if run.info.study in RANKED:
+                check_ranked(run.info, card.directions.sha256)
+            check_complete(run)
+            check_claims(run)
+        yield run
+
+
+def _check_boards(runs: Sequence[Run]) -> None:
+    if not runs:
+        raise InputError(f"it has no run for a board; add one of {', '.join(RANKED)}")
+    for one, other in combinations((run.info for run in runs), 2):
+        if one.study == other.study and not incomparable(one, other):
+            raise InputError(f"it has two {one.study} runs for one board; make them two entries")
+
+
+@contextmanager
+def within(name: str) -> Iterator[None]:
+    """Say which entry or run a complaint is about."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    except OSError as error:
+        raise InputError(f"{name}: cannot read {error.filename}: {error.strerror}") from None

@@ -1,0 +1,59 @@
+"""Scores from responses alone."""
+
+import os
+from dataclasses import replace
+from functools import lru_cache
+
+from skillbench.leaderboard.entries.claims import claimed
+from skillbench.leaderboard.entries.entry import Entry, load_entry, within
+from skillbench.leaderboard.entries.items import Question, questions
+from skillbench.leaderboard.runs.folder import Run
+from skillbench.leaderboard.runs.records import Record
+from skillbench.tasks.suites import Result
+
+
+def verify(folder: str | os.PathLike[str]) -> Entry:
+    """The entry, with every record made again from its item and its response.
+
+    Only the metrics that `claimed` names are taken from the submission.
+    """
+    entry = load_entry(folder)
+    with within(entry.name):
+        return replace(entry, runs=tuple(map(_rescored, entry.runs)))
+
+
+def results(run: Run, arm: str) -> dict[str, Result]:
+    """By item, for one arm of a loaded entry's run."""
+    asked, records = questions(run), run.by_item[arm]
+    score = _score if run.info.arms[arm].select else _score_once
+    found = {item: score(asked[item], r.response) for item, r in records.items()}
+    for metric in claimed(run, arm):
+        for item, r in records.items():
+            result = found[item]
+            found[item] = result | {"scores": result["scores"] | {metric: r.scores[metric]}}
+    return found
+
+
+def _rescored(run: Run) -> Run:
+    asked, found = questions(run), {arm: results(run, arm) for arm in run.info.arms}
+    records = [
+        Record.of(
+            asked[r.item].doc,
+            r.arm,
+            draw=asked[r.item].draw if run.info.arms[r.arm].random else None,
+            response=r.response,
+            tokens=r.tokens,
+            ending=r.ending,
+            **found[r.arm][r.item],
+        )
+        for r in run.records
+    ]
+    return Run(run.info, records)
+
+
+def _score(question: Question, response: str | None) -> Result:
+    return {"scores": {}} if response is None else question.suite.score(question.doc, response)
+
+
+_score_once = lru_cache(maxsize=2**16)(_score)
+"""For the unsteered arms, which entries have in common. Keeping the others costs more time."""

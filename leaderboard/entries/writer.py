@@ -1,0 +1,106 @@
+"""Writing a submission."""
+
+import gzip
+import hashlib
+import json
+import os
+import shlex
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path, PureWindowsPath
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from skillbench.leaderboard.entries.card import CARD, Card
+from skillbench.leaderboard.entries.contents import check_name
+from skillbench.leaderboard.entries.entry import load_entry
+from skillbench.leaderboard.entries.header import read_provenance, with_header
+from skillbench.leaderboard.entries.rules import check_not_test
+from skillbench.leaderboard.runs.folder import (
+    DIRECTIONS,
+    PACKED_RECORDS,
+    Run,
+    record_line,
+    write_info,
+)
+from skillbench.leaderboard.runs.records import RunInfo
+from skillbench.tasks.inputs.errors import InputError
+from skillbench.tasks.inputs.files import check_writable, write_whole
+
+
+def pack(runs: Sequence[Run], directions_file: Path, card: Card, folder: Path) -> None:
+    """Write a folder that `load_entry` accepts, or nothing.
+
+    If the card names an address on the Hub, `directions_file` is a copy of what is there, and stays
+    out. Otherwise the file goes in, and has a new hash if there were absolute paths in its header.
+    """
+    check_vacant(folder)
+    split = declared_split(card, directions_file)
+    content = directions_file.read_bytes()
+    public = content if card.directions.hub else with_header(content, without_paths)
+    old, new = (hashlib.sha256(each).hexdigest() for each in (content, public))
+    filled = {"file": None if card.directions.hub else DIRECTIONS, "sha256": new, "split": split}
+    card = card.model_copy(update={"directions": card.directions.model_copy(update=filled)})
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=folder.parent, prefix=".", suffix=".partial") as parent:
+        draft = Path(parent, folder.name)
+        write_whole(draft / CARD, card.to_yaml())
+        if card.directions.file:
+            write_whole(draft / DIRECTIONS, public)
+        seen: Counter[str] = Counter()
+        for run in runs:
+            check_name(study := run.info.study)
+            seen[study] += 1
+            name = study if seen[study] == 1 else f"{study}-{seen[study]}"
+            write_info(draft / name, _public(run.info, old, new))
+            lines = b"".join(map(record_line, run.records))
+            write_whole(draft / name / PACKED_RECORDS, gzip.compress(lines, 6, mtime=0))
+        load_entry(draft)
+        draft.rename(folder)
+
+
+def check_vacant(folder: Path) -> None:
+    check_name(folder.name)
+    if os.path.lexists(folder):
+        raise InputError(f"{folder} is there already; choose another name, or delete it first")
+    check_writable(folder)
+
+
+def declared_split(card: Card, directions_file: Path) -> str:
+    provenance = read_provenance(directions_file)
+    split = card.directions.split or provenance.data.split
+    if not split:
+        raise InputError(
+            "the direction file does not say what it was trained on; give --trained-on"
+        )
+    check_not_test(split, *provenance.splits())
+    return split
+
+
+def without_paths(value: Any) -> Any:
+    """JSON data in which each absolute path, alone or in a `command`, is cut to its last part."""
+    if isinstance(value, dict):
+        return {
+            without_paths(key): _command(inner) if key == "command" else without_paths(inner)
+            for key, inner in value.items()
+        }
+    if isinstance(value, list):
+        return list(map(without_paths, value))
+    if isinstance(value, str) and (path := PureWindowsPath(value)).root and len(path.parts) > 2:
+        return path.name
+    return value
+
+
+def _command(command: Any) -> Any:
+    with suppress(ValueError):
+        words = shlex.split(command) if isinstance(command, str) else []
+        cut = ["=".join(without_paths(without_paths(word).split("="))) for word in words]
+        return command if cut == words else shlex.join(cut)
+    return None  # unbalanced quotes hide where its paths begin and end
+
+
+def _public(info: RunInfo, old: str, new: str) -> RunInfo:
+    """Wherever it gave the directions' `old` hash, it gives the `new` one."""
+    fields = json.loads(info.model_dump_json().replace(old, new))
+    return RunInfo.model_validate(without_paths(fields))

@@ -1,0 +1,1 @@
+"""Tables, sentences and plots, computed from runs."""

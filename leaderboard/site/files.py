@@ -1,0 +1,45 @@
+"""The site's folder.
+
+A page from `file://` may not fetch, but may load scripts. So each piece of data is a script that
+hands it to the page, which loads it when it is needed. No submitter's text is ever put into HTML.
+"""
+
+import json
+import shutil
+from importlib.resources import files
+from pathlib import Path
+
+from skillbench.leaderboard.board import Leaderboard
+from skillbench.leaderboard.site.content import pieces
+from skillbench.tasks.inputs.errors import InputError
+from skillbench.tasks.inputs.files import check_writable
+
+DATA = "skillbench-data"
+_STATIC = files(__package__) / "static"
+_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+
+def check_folder(folder: Path) -> None:
+    """It may hold an earlier site and files of other names, but nothing that would be lost."""
+    check_writable(folder / "index.html")
+    taken = [file.name for file in _STATIC.iterdir() if (folder / file.name).exists()]
+    if taken and not (folder / DATA).is_dir():
+        raise InputError(f"{folder} has its own {min(taken)}; name another folder for the site")
+
+
+def write_site(leaderboard: Leaderboard, folder: Path) -> None:
+    """An earlier site stays whole until the new one's data is."""
+    check_folder(folder)
+    draft = folder / f"{DATA}.partial"
+    try:
+        shutil.rmtree(draft, ignore_errors=True)
+        draft.mkdir(parents=True)
+        for name, content in pieces(leaderboard):
+            script = f"receive({_encode(name)},{_encode(content)})\n"
+            (draft / f"{name}.js").write_bytes(script.encode())
+        shutil.rmtree(folder / DATA, ignore_errors=True)
+        draft.rename(folder / DATA)
+        for file in _STATIC.iterdir():
+            (folder / file.name).write_bytes(file.read_bytes())
+    except OSError as error:
+        raise InputError(f"cannot write the site to {folder}: {error.strerror}") from None

@@ -1,0 +1,94 @@
+"""Directions as a file that steers in another tool as they do here."""
+
+import logging
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from torch import nn
+
+from skillbench.exchange.formats import Format, find_format, formats_for
+from skillbench.exchange.outline import Outline, outline_of
+from skillbench.exchange.writers import Export
+from skillbench.interventions.direction import Direction
+from skillbench.interventions.direction_set import DirectionSet
+from skillbench.interventions.settings import Positions, Scale, Settings
+from skillbench.models.blocks import Layers
+from skillbench.tasks.inputs.errors import InputError
+from skillbench.tasks.inputs.files import write_whole
+
+logger = logging.getLogger(__name__)
+
+
+def export_directions(
+    directions: DirectionSet,
+    path: str | os.PathLike[str],
+    format: str | None = None,
+    *,
+    select: str | None = None,
+    model: str | nn.Module | None = None,
+    alpha: float | None = None,
+    scale: Scale | str | None = None,
+    layers: Layers | None = None,
+    positions: Positions | str | None = None,
+) -> list[Path]:
+    """Write what steering would add, so that the other tool needs strength 1. Returns the files.
+
+    `select` is a name or an expression. `format` is needed where the suffix does not settle it.
+    What the other tool will do differently is logged as a warning.
+    """
+    from skillbench.interventions.steering import Steering  # here, because it loads transformers
+
+    path = Path(path).expanduser()
+    found = _only_format(path) if format is None else find_format(format)
+    settings = Settings.parse(alpha=alpha, scale=scale, layers=layers, positions=positions)
+    chosen: Mapping[str, Direction] = (
+        directions if select is None else {select: directions.combine(select, scale=settings.scale)}
+    )
+    steerings = {name: Steering.of(direction, settings) for name, direction in chosen.items()}
+    if not all(s.blocks and s.offsets.isfinite().all() for s in steerings.values()):
+        raise InputError("at this strength the vectors are zero or not finite; change alpha")
+    offsets = {name: steering.offsets for name, steering in steerings.items()}
+    files = found.write(Export(offsets, path, _outline(directions, model)))
+    suffixes = found.container.suffixes
+    if any(file.suffix.lower() not in suffixes for file in files):
+        raise InputError(f"the name of a {found.name} file ends in {suffixes[0]}; rename {path}")
+    for file, content in files.items():
+        write_whole(file, found.container.dump(content))
+    if others := {steering.positions for steering in steerings.values()} - {found.positions}:
+        logger.warning(
+            "The %s format cannot store positions=%s. The file will act as positions=%s does here.",
+            *(found.name, others.pop(), found.positions),
+        )
+    if found.one_block and any(steering.blocks[1:] for steering in steerings.values()):
+        logger.warning("%s steers one block at a time; --layers chooses one here.", found.name)
+    return list(files)
+
+
+def _only_format(path: Path) -> Format:
+    try:
+        first, *others = formats_for(path)
+    except InputError as error:
+        raise InputError(f"cannot write {path}: {error}") from None
+    if others:
+        names = ", ".join(row.name for row in (first, *others))
+        raise InputError(f"several tools read {path.suffix} files; give --format, one of {names}")
+    return first
+
+
+def _outline(directions: DirectionSet, model: str | nn.Module | None) -> Outline | None:
+    """Of the model that is named, else of the set's own if its config is on this machine."""
+    if model is None:
+        if made_for := directions.metadata.model:
+            revision = directions.metadata.revision or "main"
+            with suppress(InputError):
+                return outline_of(made_for, revision, local_files_only=True)
+        return None
+    outline = outline_of(model)
+    if (outline.depth, outline.width) != (directions.depth, directions.width):
+        raise InputError(
+            f"{outline.name} has {outline.depth} blocks of width {outline.width}, which these "
+            "directions do not fit; name the model that they were made for"
+        )
+    return outline

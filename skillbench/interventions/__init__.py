@@ -1,0 +1,1 @@
+"""Directions, their files, and the edits of the residual stream that are made from them."""

@@ -1,0 +1,77 @@
+"""One direction: a vector for each block, with what is known about how to apply it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import torch
+from torch import Tensor
+
+from skillbench.interventions.settings import Settings
+from skillbench.models.blocks import Layers, parse_layers
+from skillbench.tasks.inputs.errors import InputError
+
+# A block's sum has cancelled when it is this small beside its terms: rounding is all that is left.
+_CANCELLED = 1e-5
+
+
+@dataclass(frozen=True, eq=False)
+class Direction:
+    vectors: Tensor
+    """`[blocks, width]`. Row i belongs to the output of block i; zeros mean no direction there."""
+    name: str = "direction"
+    recommended: Settings = field(default_factory=Settings)
+    residual_norms: Sequence[float] | None = None
+    """The typical length of each block's output, which `scale="residual"` needs."""
+    expression: str | None = None
+    """The expression that made it, if one did. No scale then brings it back to unit length."""
+    steering_layer: int | None = None
+    """The block that `layers="auto"` means, if the `concepts` study has chosen one."""
+
+    def __post_init__(self) -> None:
+        given = torch.as_tensor(self.vectors)
+        if given.is_complex():
+            raise InputError(f"{self.name!r} holds values that are not real numbers")
+        vectors = given.detach().to("cpu", torch.float32)
+        if vectors.ndim != 2 or not vectors.numel():
+            raise InputError(f"{self.name!r} has shape {list(vectors.shape)}, not [blocks, width]")
+        if not vectors.isfinite().all():
+            raise InputError(f"{self.name!r} holds values that are not finite")
+        object.__setattr__(self, "vectors", vectors)
+
+    def __neg__(self) -> "Direction":
+        return replace(self, vectors=-self.vectors, name=f"-{self.name}")
+
+    @property
+    def blocks(self) -> list[int]:
+        """The blocks at which there is a direction."""
+        return self.vectors.any(dim=1).nonzero().flatten().tolist()
+
+    def blocks_at(self, layers: Layers) -> list[int]:
+        """The blocks that `layers` names for this direction."""
+        if layers == "auto":
+            if self.steering_layer is None:
+                raise InputError(
+                    f"{self.name!r} has no steering layer for layers=auto; choose one with "
+                    "`skillbench run concepts --directions FILE`, or name the blocks"
+                )
+            layers = self.steering_layer
+        return parse_layers(layers, len(self.vectors))
+
+    def at_unit_scale(self) -> Tensor:
+        return self.vectors if self.expression else unit(self.vectors)
+
+
+def unit(vectors: Tensor) -> Tensor:
+    """Each row at length 1. A row of zeros stays as it is."""
+    exact = vectors.double()  # float32 squares overflow and underflow
+    return exact.div(exact.norm(dim=-1, keepdim=True)).nan_to_num().to(vectors.dtype)
+
+
+def total(terms: Sequence[Tensor], name: str) -> Tensor:
+    """The sum of `terms`, which is an error if it cancels at every block."""
+    stack = torch.stack(list(terms)).double()
+    result = stack.sum(dim=0)
+    result[result.norm(dim=-1) <= _CANCELLED * stack.norm(dim=-1).sum(dim=0)] = 0
+    if not result.any():
+        raise InputError(f"{name!r} cancels to zero, so it has no direction; change its terms")
+    return result.float()

@@ -1,0 +1,106 @@
+"""Running what a draft lacks, after taking what the board already has."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+from skillbench.engine import Engine
+from skillbench.engine.cache import Cache
+from skillbench.leaderboard.entries import RANKED, entry_folders, is_marked, load_entry
+from skillbench.leaderboard.entries.writer import without_paths
+from skillbench.leaderboard.runs.folder import INFO, Run, read_info
+from skillbench.leaderboard.runs.records import Record, RunInfo
+from skillbench.models.spec import ModelSpec, choose_device
+from skillbench.submission.pending import Draft, loan
+from skillbench.submission.stored_runs import measured, setup_difference
+from skillbench.tasks.inputs.errors import InputError
+from skillbench.tasks.inputs.files import response_cache
+from skillbench.tasks.suites import find_suite
+
+
+@dataclass(frozen=True)
+class Board:
+    """The entries so far. A damaged one is passed over: it is not the newcomer's fault."""
+
+    submissions: Path
+    marks: Path
+
+    def joining(self, spec: ModelSpec, protocol: str) -> ModelSpec:
+        """With `auto` settled: the dtype of most such runs here, or else float32 on a CPU."""
+        if spec.dtype != "auto":
+            return spec
+        dtypes = Counter(
+            info.setup.dtype
+            for _, info in self._runs
+            if (info.setup.model, info.setup.protocol) == (without_paths(spec.name), protocol)
+        )
+        if dtypes:
+            return replace(spec, dtype=dtypes.most_common(1)[0][0])
+        return replace(spec, dtype="float32") if choose_device(spec.device).type == "cpu" else spec
+
+    def lenders(self, info: RunInfo) -> Iterator[Run]:
+        """Only marked entries lend, or one forgery would fail every entry that came after it."""
+        for folder in dict.fromkeys(f for f, other in self._runs if _same_model(info, other)):
+            with suppress(InputError):
+                if is_marked(entry := load_entry(folder), self.marks):
+                    yield from (run for run in entry.ranked if _same_model(info, run.info))
+
+    @cached_property
+    def _runs(self) -> list[tuple[Path, RunInfo]]:
+        found = []
+        for folder in entry_folders(self.submissions):
+            for path in folder.glob(f"*/{INFO}"):
+                with suppress(InputError):
+                    found.append((folder, read_info(path)))
+        return [(folder, info) for folder, info in found if info.study in RANKED]
+
+
+def complete(
+    drafts: Iterable[Draft],
+    spec: ModelSpec,
+    load: Callable[[ModelSpec], Engine],
+    board: Board,
+    command: str,
+) -> Iterator[Run]:
+    """A draft that was begun keeps its revision and dtype. A model is loaded only if needed."""
+    cached = lru_cache(maxsize=1)(lambda s: Cache(load(s), response_cache()))
+    for draft in drafts:
+        if setup := draft.begun and draft.begun.setup:
+            settled = replace(spec, revision=setup.revision or "main", dtype=setup.dtype)
+        else:
+            settled = board.joining(spec, draft.experiment.plan.protocol.name)
+        yield _complete(draft, cached(settled), board, settled.revision, command)
+
+
+def _complete(draft: Draft, cache: Cache, board: Board, revision: str, command: str) -> Run:
+    experiment = draft.experiment
+    info = experiment.describe(cache, revision).model_copy(update={"command": command})
+    if draft.begun and (found := setup_difference(info, draft.begun)):
+        raise InputError(
+            f"the missing arms would not match the {info.study} run ({found}); "
+            "give the --model that it ran on"
+        )
+    have = {(record.item, record.arm): record for record in draft.records}
+    unsteered = {(t.doc["id"], t.arm) for t in experiment.trials if not t.steering}
+    lenders = board.lenders(info)
+    while unsteered - have.keys() and (lender := next(lenders, None)):
+        have = {(record.item, record.arm): record for record in loan(lender, info)} | have
+    rest = [trial for trial in experiment.trials if (trial.doc["id"], trial.arm) not in have]
+    have |= {(record.item, record.arm): record for record in experiment.records(cache, rest)}
+
+    score, records = find_suite(info.items.suite).score, []
+    for trial in experiment.trials:  # whoever lent a record, only its response is taken
+        old = have[trial.doc["id"], trial.arm]
+        kept = {name: getattr(old, name) for name in ("response", "tokens", "ending")}
+        result = score(trial.doc, kept["response"])
+        records.append(Record.of(trial.doc, trial.arm, draw=trial.draw, **kept, **result))
+    return measured(Run(info, records), execute=draft.execute)
+
+
+def _same_model(ours: RunInfo, theirs: RunInfo) -> bool:
+    """A local model has no revision, and many are saved under one name."""
+    alike = not setup_difference(ours, theirs)
+    return alike and (ours.setup.revision is not None or ours.weights == theirs.weights)

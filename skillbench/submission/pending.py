@@ -1,0 +1,138 @@
+"""What is to be submitted: for each board a plan, and the records that are there already."""
+
+import logging
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from skillbench.interventions.direction_set import DirectionSet
+from skillbench.leaderboard.board.tracks import TRACKS
+from skillbench.leaderboard.entries.claims import PASSED, self_reported
+from skillbench.leaderboard.entries.entry import within
+from skillbench.leaderboard.entries.items import check_complete
+from skillbench.leaderboard.entries.rules import RANKED, check_ranked
+from skillbench.leaderboard.runs.folder import Run
+from skillbench.leaderboard.runs.records import Record, RunInfo
+from skillbench.studies.plan import Choices
+from skillbench.studies.runner import Experiment
+from skillbench.submission.stored_runs import plan_of, setup_difference
+from skillbench.tasks.inputs.errors import InputError, unknown
+from skillbench.tasks.suites import find_suite
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Draft:
+    experiment: Experiment
+    execute: bool = False
+    """Whether its code is run in the sandbox, for the pass rate."""
+    begun: RunInfo | None = None
+    """The run that it completes, whose setup it must keep."""
+    records: Sequence[Record] = ()
+
+
+def from_scratch(choices: Choices, studies: Collection[str] | None = None) -> list[Draft]:
+    """The named studies, or else each one that the directions and the chosen skills allow."""
+    drafts, causes = [], []
+    for study in dict.fromkeys(studies or RANKED):
+        if study not in RANKED:
+            raise unknown("study", study, RANKED)
+        try:
+            drafts.append(_new(study, choices))
+        except InputError as error:
+            if studies:
+                raise InputError(f"{study}: {error}") from None
+            causes.append(f"{study}: {error}")
+    if not drafts:
+        raise InputError(f"there is nothing to run ({causes[0]})")
+    for cause in causes:
+        logger.warning("Leaving out %s", cause)
+    return drafts
+
+
+def from_runs(runs: Sequence[Run], directions: DirectionSet) -> tuple[list[Run], list[Draft]]:
+    """The runs that go in as they are, and those that lack an arm.
+
+    lm-eval runs one arm at a time. Its steered runs each begin a draft, and the others lend it
+    their base and text arms.
+    """
+    lenders = [run for run in runs if run.info.study == "lm_eval" and not run.info.directions]
+    ready, drafts = [], []
+    for run in (run for run in runs if not any(run is lender for lender in lenders)):
+        with within(f"the {run.info.study} run"):
+            check_complete(run)
+            if (study := _board_of(run.info)) is None:
+                ready.append(run)
+                continue
+            info = _with_needed_arms(run.info, study)
+            check_ranked(info, directions.sha256)
+            if info == run.info:
+                ready.append(run)
+                continue
+            experiment = Experiment(plan_of(info, directions))
+            lent = [record for lender in lenders for record in loan(lender, info)]
+            execute = PASSED in self_reported(run)
+            drafts.append(Draft(experiment, execute, info, [*lent, *run.records]))
+    for lender in lenders:
+        _check_used(lender, [draft.begun for draft in drafts if draft.begun])
+    return ready, drafts
+
+
+def loan(lender: Run, info: RunInfo) -> Iterator[Record]:
+    """The records of base and text arms that would be the same in the run that `info` describes."""
+    choice = {"suite", "version", "seed"}
+    ours, theirs = (run.items.model_dump(include=choice) for run in (info, lender.info))
+    if ours != theirs or setup_difference(info, lender.info):
+        return
+    for name, arm in lender.info.arms.items():
+        if not arm.select and arm.model_copy(update={"skills": None}) == info.arms.get(name):
+            yield from lender.by_arm[name]
+
+
+def _new(study: str, choices: Choices) -> Draft:
+    rules = RANKED[study]
+    among = rules.skills or find_suite(rules.suite).skills
+    chosen = choices.skills or _covered(study, choices.directions) or among
+    if not (skills := [skill for skill in among if skill in chosen]):
+        raise InputError("none of the chosen skills is in it")
+    items = replace(choices, skills=skills).items(rules.suite)
+    arms = rules.arms(choices.arm(rules.select).settings)
+    plan = choices.plan(study, items, {name: arms[name] for name in rules.needed})
+    return Draft(Experiment(plan), execute=rules.suite == "code")
+
+
+def _covered(study: str, directions: DirectionSet) -> tuple[str, ...]:
+    """The skills of the study's widest board for which each has a direction, if there is one."""
+    boards = [track.skills for track in TRACKS if track.study == study]
+    return max((skills for skills in boards if set(skills) <= set(directions)), key=len, default=())
+
+
+def _board_of(info: RunInfo) -> str | None:
+    if info.study != "lm_eval":
+        return info.study if info.study in RANKED else None
+    for study, rules in RANKED.items():
+        if rules.suite == info.items.suite and rules.arm in info.arms:
+            return study
+    raise InputError(
+        f"no board ranks the arm {next(iter(info.arms))!r}; "
+        "run the plain tasks with select=own, or the composite ones with select=composed"
+    )
+
+
+def _with_needed_arms(info: RunInfo, study: str) -> RunInfo:
+    rules = RANKED[study]
+    if rules.arm not in info.arms:
+        raise InputError(f"it has no arm {rules.arm}, which is what its board ranks; run that")
+    arms = rules.arms(info.arms[rules.arm].settings, info.arms[rules.arm].select)
+    needed = {name: arms[name] for name in rules.needed}
+    return info.model_copy(update={"study": study, "arms": needed | info.arms})
+
+
+def _check_used(lender: Run, borrowers: Sequence[RunInfo]) -> None:
+    if not any(any(loan(lender, info)) for info in borrowers):
+        causes = (setup_difference(lender.info, info) for info in borrowers)
+        cause = next(filter(None, causes), "none lacks its arm")
+        raise InputError(
+            f"the unsteered lm-eval run completes no steered one ({cause}); "
+            "give it with a steered run of the same model and tasks, or leave it out"
+        )

@@ -1,0 +1,139 @@
+"""A maintainer's rerun: the checks of an entry that need its model."""
+
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import lru_cache
+
+from skillbench.engine import Engine
+from skillbench.engine.cache import Cache
+from skillbench.exchange.sources import locate
+from skillbench.interventions.direction_set import DirectionSet
+from skillbench.leaderboard.entries import RANKED, Entry, Mark
+from skillbench.leaderboard.entries.claims import PASSED, self_reported
+from skillbench.leaderboard.entries.contents import file_sha256
+from skillbench.leaderboard.entries.entry import within
+from skillbench.leaderboard.entries.evidence import Check, agreement, carries_over
+from skillbench.leaderboard.entries.header import read_provenance
+from skillbench.leaderboard.entries.rules import check_not_test
+from skillbench.leaderboard.entries.writer import without_paths
+from skillbench.leaderboard.reports import findings
+from skillbench.leaderboard.runs.folder import DIRECTIONS, Run
+from skillbench.leaderboard.runs.records import RunInfo, first_difference
+from skillbench.models.spec import ModelSpec
+from skillbench.studies.runner import Experiment
+from skillbench.submission.stored_runs import measured, plan_of, setup_difference
+from skillbench.tasks.inputs.errors import InputError
+from skillbench.tasks.suites import find_suite
+
+JUDGE_TOLERANCE = 0.05
+"""An LLM does not always repeat its own verdict."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rerun:
+    model: ModelSpec
+    """The maintainer names it. A submission chooses only its revision and dtype."""
+    size: int
+    """Responses to regenerate, of each ranked run."""
+    seed: int
+    fresh: int | None = None
+    """Fresh items for each skill, if not as many as the run has."""
+    tolerance: float | None = None
+    batch_size: int | None = None
+
+
+def rerun(entry: Entry, how: Rerun) -> tuple[list[Check], Mark | None]:
+    """What was found about an entry from `verify`, and its mark if every check passed."""
+    checks = []
+    with within(entry.name):
+        for model in {run.info.setup.model for run in entry.ranked}:
+            if model != without_paths(how.model.name):
+                raise InputError(f"it ran on {model!r}; if you trust it, give it as --model")
+        directions = _directions(entry)
+        for run in entry.ranked:
+            setup = run.info.setup
+            spec = replace(how.model, revision=setup.revision or "main", dtype=setup.dtype)
+            cache = Cache(_engine(spec, how.batch_size))  # with no file, it holds only this rerun
+            experiment = Experiment(plan_of(run.info, directions))
+            here = experiment.describe(cache, spec.revision)
+            _check_same(here, run.info)
+            found = [
+                *_regenerated(run, experiment, cache, how),
+                *_confirmed(run),
+                _on_fresh_items(run, experiment, cache, how),
+            ]
+            checks += [replace(c, finding=f"{run.info.study}: {c.finding}") for c in found]
+    mark = Mark(
+        entry=entry.name,
+        sha256=entry.sha256,
+        date=datetime.now(UTC).date().isoformat(),
+        seed=how.seed,
+        hardware=here.hardware,
+        packages=here.packages,
+        checks=tuple(check.finding for check in checks),
+    )
+    return checks, mark if all(check.passed for check in checks) else None
+
+
+def _directions(entry: Entry) -> DirectionSet:
+    """Only SkillBench's own format is read, since some other tools' files are pickles."""
+    declared = entry.card.directions
+    path = locate(declared.hub) if declared.hub else entry.folder / DIRECTIONS
+    if file_sha256(path) != declared.sha256:
+        raise InputError(f"{declared.hub or DIRECTIONS} is not the file that the card names")
+    check_not_test(*read_provenance(path).splits())
+    return DirectionSet.load(path)
+
+
+@lru_cache(maxsize=1)
+def _engine(spec: ModelSpec, batch_size: int | None) -> Engine:
+    """Anyone can add a revision to a model on the Hub."""
+    return Engine(*spec.load(untrusted=True), batch_size=batch_size)
+
+
+def _check_same(here: RunInfo, claimed: RunInfo) -> None:
+    """The site shows the settings that a run says it resolved to, so they are checked too."""
+    if found := setup_difference(here, claimed) or first_difference(
+        here.steering, claimed.steering, "steering"
+    ):
+        raise InputError(f"the rerun is not the {here.study} run that was submitted ({found})")
+
+
+def _regenerated(run: Run, experiment: Experiment, cache: Cache, how: Rerun) -> list[Check]:
+    trials, dice = experiment.trials, random.Random(f"{how.seed} {run.info.study}")
+    sample = dice.sample(trials, min(how.size, len(trials)))
+    docs, score = {t.doc["id"]: t.doc for t in sample}, find_suite(run.info.items.suite).score
+    submitted = {  # scored as the regenerated ones are, whichever judge the run has
+        (r.item, r.arm): replace(r, **score(docs[r.item], r.response or ""))
+        for r in run.records
+        if r.item in docs
+    }
+    pairs = [(submitted[r.item, r.arm], r) for r in experiment.records(cache, sample)]
+    return agreement(run.info, pairs, how.tolerance)
+
+
+def _confirmed(run: Run) -> Iterator[Check]:
+    metrics = self_reported(run)
+    ours = measured(run, execute=PASSED in metrics)
+    for metric in metrics:
+        pairs = zip(run.records, ours.records, strict=True)
+        wrong = sum(claim.scores[metric] != found.scores[metric] for claim, found in pairs)
+        allowed = 0 if metric == PASSED else int(JUDGE_TOLERANCE * len(run.records))
+        how = "the sandboxed tests" if metric == PASSED else "the judge"
+        yield Check(
+            wrong <= allowed,
+            f"{metric} differs from {how} on {wrong} of {len(run.records):,} responses; "
+            f"{allowed} may.",
+        )
+
+
+def _on_fresh_items(run: Run, experiment: Experiment, cache: Cache, how: Rerun) -> Check:
+    plan, arm = experiment.plan, RANKED[run.info.study].arm
+    if plan.items.suite != "math":
+        return Check(True, "its items are fixed, so training on them was not checked.")
+    choice = {"seed": how.seed, "limit": how.fresh or plan.items.limit}
+    fresh = replace(plan, items=plan.items.model_copy(update=choice)).narrowed([arm])
+    gains = (findings.gain(each, arm, "base") for each in (run, Experiment(fresh).run(cache)))
+    return carries_over(*gains)

@@ -1,0 +1,33 @@
+"""Setting a stored run up again."""
+
+from dataclasses import replace
+
+from skillbench.interventions.direction_set import DirectionSet
+from skillbench.leaderboard.entries.rules import judged_by_llm
+from skillbench.leaderboard.entries.writer import without_paths
+from skillbench.leaderboard.runs.folder import Run
+from skillbench.leaderboard.runs.records import RunInfo, first_difference
+from skillbench.studies.judges import executed, rejudged
+from skillbench.studies.plan import Plan
+from skillbench.tasks.protocols import find_protocol
+
+
+def plan_of(info: RunInfo, directions: DirectionSet) -> Plan:
+    protocol = find_protocol(info.setup.protocol)
+    if info.setup.thinking is not None:
+        protocol = replace(protocol, thinking=info.setup.thinking)
+    return Plan(info.study, info.items, info.arms, protocol, directions, judge=info.setup.judge)
+
+
+def setup_difference(ours: RunInfo, theirs: RunInfo) -> str | None:
+    """A local model counts by its folder's name, which is all that a submission keeps of it."""
+    return first_difference(*(without_paths(info.setup.model_dump()) for info in (ours, theirs)))
+
+
+def measured(run: Run, *, execute: bool) -> Run:
+    """With new verdicts if its judge is an LLM, and with `passed` from the sandbox if asked."""
+    if judged_by_llm(run.info):
+        from skillbench.tasks.code.llm_judge import LlmJudge  # imports openai
+
+        run = rejudged(run, LlmJudge(str(run.info.setup.judge).removeprefix("llm:")))
+    return executed(run) if execute else run
