@@ -19,9 +19,9 @@ from lm_eval.models.utils import normalize_gen_kwargs, postprocess_generated_tex
 from sqlitedict import SqliteDict
 
 from skillbench.defaults import DEFAULT_MODEL
-from skillbench.engine import Continuation, Engine, Request, Response, open_engine
+from skillbench.engine import Backend, Continuation, Engine, Request, Response, open_engine
+from skillbench.engine.backend import in_order
 from skillbench.engine.cache import Cache
-from skillbench.engine.engine import in_order
 from skillbench.engine.prompts import protocol_request, with_open_thinking
 from skillbench.exchange import open_directions
 from skillbench.harness_plugins.arguments import (
@@ -36,6 +36,7 @@ from skillbench.interventions.selection import Selector
 from skillbench.interventions.settings import Settings
 from skillbench.interventions.steering import Steering
 from skillbench.models.chat import prompt_format, thinking_mode
+from skillbench.models.description import weightless_model
 from skillbench.models.spec import choose_device, choose_dtype, commit_of, loading
 from skillbench.tasks.inputs.errors import InputError, unknown
 from skillbench.tasks.protocols import PROTOCOLS
@@ -100,7 +101,8 @@ class SteeredHF(HFLM):  # type: ignore[misc]
             if ray:
                 spec = remote_spec(pretrained, str(dtype), device, hf_arguments)
                 remote = open_engine(spec, batch_size=rows, ray=str(ray))
-                pretrained, hf_arguments["tokenizer"] = remote.model, remote.tokenizer
+                pretrained = weightless_model(remote.config)
+                hf_arguments["tokenizer"] = remote.tokenizer
                 hf_arguments.pop("parallelize", None)
             with loading(self._name):
                 super().__init__(
@@ -116,10 +118,10 @@ class SteeredHF(HFLM):  # type: ignore[misc]
             self._world_size = self.accelerator.num_processes
         if self.selector:
             self.selector.check(self.model)
-        self.engine = remote or Engine(
+        self.engine: Backend = remote or Engine(
             self.model, self.tokenizer, batch_size=rows, progress=self.rank == 0
         )
-        self._source: Engine | Cache = self.engine
+        self._source: Backend | Cache = self.engine
         self._thinking: dict[str, bool | None] = {}
         self._endings: Counter[str] = Counter()
 
@@ -202,7 +204,7 @@ class SteeredHF(HFLM):  # type: ignore[misc]
             "skillset_prompt_format": prompt_format(self.tokenizer),
             "skillset_thinking": self._thinking,
             "endings": dict(self._endings) if self.world_size == 1 else None,
-            "engine_path": "plain" if self.engine.obstacle else "fast",
+            "engine_path": self.engine.description.path,
         }
 
     def _steering(self, instance: Instance) -> Steering | None:

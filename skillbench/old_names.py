@@ -55,6 +55,7 @@ MOVED = {
     "tasks.files": "tasks.inputs.files",
     "tasks.jsonl": "tasks.inputs.jsonl",
     "tasks.labelled": "tasks.inputs.labelled",
+    "testing.context_engine": "engine.context",
     "leaderboard.runs": "leaderboard.runs.folder",
     "models": "models.spec",
 }

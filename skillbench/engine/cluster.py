@@ -9,10 +9,11 @@ from typing import Any, TypeVar
 import ray
 import torch
 from torch import Tensor
-from transformers import AutoModelForCausalLM
 
-from skillbench.engine.engine import Engine, in_order
+from skillbench.engine.backend import Backend, in_order
+from skillbench.engine.engine import Engine
 from skillbench.engine.requests import Continuation, Likelihood, Request, Response, Tokens
+from skillbench.models.description import ModelDescription, weightless_model
 from skillbench.models.spec import ModelSpec
 from skillbench.tasks.inputs.errors import InputError, first_line
 
@@ -34,18 +35,18 @@ class Worker:
     def _engine(self) -> Engine:
         return Engine(*self._spec.load(), batch_size=self._batch_size, progress=False)
 
-    def describe(self) -> tuple[str, Any, Any]:
-        return self._engine.fingerprint, self._engine.model.config, self._engine.tokenizer
+    def describe(self) -> tuple[ModelDescription, Any, Any]:
+        return self._engine.description, self._engine.config, self._engine.tokenizer
 
     def run(self, stream: str, requests: Sequence[Any]) -> list[Any]:
         return in_order(getattr(self._engine, stream)(requests))
 
 
-class RayEngine(Engine):
+class RayEngine(Backend):
     """One worker for each GPU of the cluster, or for each machine if it has no GPU.
 
     A worker that dies costs only its current share, which another one runs again. This process
-    holds no weights: its `model` is the architecture alone, on the meta device.
+    holds no weights.
     """
 
     def __init__(
@@ -61,12 +62,19 @@ class RayEngine(Engine):
         ]
         self._drop_workers_that_cannot_start()
         described = _get([worker.describe.remote() for worker in self.workers])
-        if len({fingerprint for fingerprint, _, _ in described}) != 1:
+        if len({description.fingerprint for description, _, _ in described}) != 1:
             raise InputError("Ray's workers hold different models; give a revision and a dtype")
-        self.fingerprint, config, tokenizer = described[0]
-        with torch.device("meta"):
-            model = AutoModelForCausalLM.from_config(config)
-        super().__init__(model, tokenizer, batch_size=batch_size, progress=progress)
+        self._description, self.config, self.tokenizer = described[0]
+        self.batch_size, self.progress = batch_size, progress
+
+    @property
+    def description(self) -> ModelDescription:
+        description: ModelDescription = self._description
+        return description
+
+    @cached_property
+    def model(self) -> Any:
+        return weightless_model(self.config)
 
     def _drop_workers_that_cannot_start(self) -> None:
         """Ray would wait for ever for a machine that another job is using."""
@@ -90,12 +98,17 @@ class RayEngine(Engine):
     def stream_states(self, texts: Sequence[Tokens]) -> Iterator[tuple[int, Tensor]]:
         return self._spread("stream_states", texts, lambda text: text, "Recording")
 
+    def stream_divergences(
+        self, continuations: Sequence[Continuation]
+    ) -> Iterator[tuple[int, float]]:
+        label = "Measuring drift"
+        return self._spread("stream_divergences", continuations, lambda c: c.prompt, label)
+
     def _spread(
         self, stream: str, requests: Sequence[Q], prompt: Callable[[Q], Tokens], label: str
     ) -> Iterator[tuple[int, Any]]:
-        order = sorted(
-            range(len(requests)), key=lambda i: prompt(requests[i])
-        )  # keeps prefixes together
+        # Sorted, so that requests with a prefix in common go to one worker.
+        order = sorted(range(len(requests)), key=lambda i: prompt(requests[i]))
         size = min(_LARGEST_SHARE, len(order) // (_SHARES_PER_WORKER * len(self.workers) or 1) + 1)
         waiting = deque(order[start : start + size] for start in range(0, len(order), size))
         idle = list(self.workers)

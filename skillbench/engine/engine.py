@@ -1,21 +1,23 @@
 """The engine's front: it checks requests, runs each distinct one once, and shrinks to fit."""
 
 import logging
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
-from functools import cached_property
-from importlib.util import find_spec
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
+from functools import cached_property, partial
+from types import ModuleType
 from typing import Any, TypeVar
 
 from torch import Tensor
-from tqdm.auto import tqdm
 
 from skillbench.engine import fast, plain
+from skillbench.engine.backend import Backend
+from skillbench.engine.drift import divergences
 from skillbench.engine.limits import Limits, is_out_of_memory
 from skillbench.engine.requests import Continuation, Likelihood, Request, Response, Tokens
 from skillbench.engine.rows import Generation, Recording, Row, Scoring
 from skillbench.interventions.steering import is_steered
-from skillbench.models.blocks import text_config
-from skillbench.models.spec import ModelSpec, fingerprint
+from skillbench.models.blocks import model_shape, text_config
+from skillbench.models.description import ModelDescription, hardware_name
+from skillbench.models.spec import fingerprint
 from skillbench.tasks.inputs.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -24,10 +26,9 @@ Q = TypeVar("Q", bound=Hashable)
 R = TypeVar("R")
 
 
-class Engine:
+class Engine(Backend):
     """Runs requests on a transformers causal LM, which it leaves as it found it.
 
-    Each `stream_` method yields `(index, result)` as results arrive, in no fixed order.
     `batch_size` is the most rows at once; without it, the hardware and its free memory decide.
     """
 
@@ -36,24 +37,25 @@ class Engine:
     ) -> None:
         if batch_size is not None and batch_size < 1:
             raise InputError(f"the batch size is {batch_size}; give 1 or more")
-        self.model, self.tokenizer = model.eval(), tokenizer
+        self.model, self.tokenizer, self.config = model.eval(), tokenizer, model.config
         self.batch_size, self.progress = batch_size, progress
         self.obstacle = fast.obstacle(model)
         """Why this model takes the plain path, or `None` on the fast one."""
-        if self.obstacle:
-            logger.warning("This model takes the plain, slower path: %s.", self.obstacle)
         self.context: int | None = getattr(text_config(model), "max_position_embeddings", None)
 
     @cached_property
-    def fingerprint(self) -> str:
-        """Identifies the model, for whoever caches its results."""
-        return fingerprint(self.model)
-
-    def generate(self, requests: Sequence[Request]) -> list[Response]:
-        return in_order(self.stream_responses(requests))
-
-    def score(self, continuations: Sequence[Continuation]) -> list[Likelihood]:
-        return in_order(self.stream_likelihoods(continuations))
+    def description(self) -> ModelDescription:
+        depth, width = model_shape(self.model)
+        return ModelDescription(
+            name=self.model.name_or_path,
+            dtype=str(self.model.dtype).removeprefix("torch."),
+            depth=depth,
+            width=width,
+            context=self.context,
+            hardware=hardware_name(self.model.device),
+            fingerprint=fingerprint(self.model),
+            path="plain" if self.obstacle else "fast",
+        )
 
     def stream_responses(self, requests: Sequence[Request]) -> Iterator[tuple[int, Response]]:
         ends = self.model.generation_config.eos_token_id
@@ -75,8 +77,12 @@ class Engine:
         return self._stream(continuations, Scoring, "Scoring")
 
     def stream_states(self, texts: Sequence[Tokens]) -> Iterator[tuple[int, Tensor]]:
-        """Every block's output at each text's last token: `[blocks, width]` in float32."""
         return self._stream(texts, Recording, "Recording")
+
+    def stream_divergences(
+        self, continuations: Sequence[Continuation]
+    ) -> Iterator[tuple[int, float]]:
+        return divergences(continuations, partial(self._stream, label="Measuring drift"))
 
     def _stream(
         self, requests: Sequence[Q], make_row: Callable[[Q], Row[R]], label: str
@@ -93,9 +99,6 @@ class Engine:
                     bar.update()
                     yield index, result
 
-    def _bar(self, total: int, label: str) -> "tqdm[Any]":
-        return tqdm(total=total, desc=label, disable=not (self.progress and total), smoothing=0)
-
     def _check(self, rows: Collection[Row[Any]]) -> None:
         if is_steered(self.model):
             raise InputError("the engine cannot run inside steer(); give each Request its steering")
@@ -110,13 +113,18 @@ class Engine:
         for steering in {row.steering for row in rows if row.steering}:
             steering.check(self.model)
 
+    @cached_property
+    def _path(self) -> ModuleType:
+        if self.obstacle:
+            logger.warning("This model takes the plain, slower path: %s.", self.obstacle)
+        return plain if self.obstacle else fast
+
     def _run(self, pending: Collection[Row[R]]) -> Iterator[Row[R]]:
         """Yield every row once it is done. The caller then removes it from `pending`."""
-        path = plain if self.obstacle else fast
         limits = Limits.for_model(self.model, self.batch_size)
         while pending:
             try:
-                yield from path.run(self.model, list(pending), limits)
+                yield from self._path.run(self.model, list(pending), limits)
                 return
             except (RuntimeError, MemoryError) as error:
                 if not is_out_of_memory(error):
@@ -128,20 +136,3 @@ class Engine:
             limits = limits.halved()
             logger.warning("Out of memory: going on with at most %d rows at once.", limits.rows)
             yield from [row for row in pending if row.done]  # in the batch that failed
-
-
-def open_engine(
-    spec: ModelSpec, *, batch_size: int | None = None, ray: str | None = None
-) -> Engine:
-    """An engine in this process, or one that spreads its requests over the Ray cluster at `ray`."""
-    if ray is None:
-        return Engine(*spec.load(), batch_size=batch_size)
-    if find_spec("ray") is None:
-        raise InputError("Ray is not installed; install SkillBench with its extra [ray]")
-    from skillbench.engine.cluster import RayEngine
-
-    return RayEngine(spec, ray, batch_size=batch_size)
-
-
-def in_order(results: Iterable[tuple[int, R]]) -> list[R]:
-    return [result for _, result in sorted(results, key=lambda pair: pair[0])]

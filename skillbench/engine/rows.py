@@ -34,6 +34,14 @@ class Row(ABC, Generic[R]):
         self.done = False
         self._result: list[R] = []
 
+    @property
+    def order(self) -> tuple[str, list[int]]:
+        """A sort key that brings together the rows that can share a prefix.
+
+        A row that is steered from its first token can share only with rows steered alike.
+        """
+        return self.steering.digest if self.steering and not self.steer_from else "", self.tokens
+
     def finish(self, result: R) -> None:
         self.done, self._result = True, [result]
 

@@ -32,7 +32,7 @@ class Seat:
 
 class Scheduler:
     def __init__(self, rows: Sequence[Row[Any]], limits: Limits) -> None:
-        self._waiting = deque(sorted(rows, key=_sharing_order))
+        self._waiting = deque(sorted(rows, key=lambda row: row.order))
         self._limits = limits
         self._seats: list[Seat] = []
         self._latest: Seat | None = None  # keeps its prompt's slots for the next row to share
@@ -114,8 +114,3 @@ class Scheduler:
     def _release(self, slots: Slots) -> None:
         self._users[slots] -= 1
         self._free += slots[self._users[slots] == 0].tolist()
-
-
-def _sharing_order(row: Row[Any]) -> tuple[str, list[int]]:
-    """Rows that are steered from their first token can share only with their own kind."""
-    return row.steering.digest if row.steering and not row.steer_from else "", row.tokens

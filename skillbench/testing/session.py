@@ -9,13 +9,13 @@ from torch import Tensor
 
 from skillbench.engine import Engine
 from skillbench.engine.cache import Cache
+from skillbench.engine.context import ContextEngine
 from skillbench.leaderboard.runs.folder import Run
 from skillbench.models.spec import ModelSpec
 from skillbench.studies.plan import Plan
 from skillbench.studies.runner import Experiment
 from skillbench.tasks.inputs.errors import InputError
 from skillbench.tasks.suites import SUITES, suite_of
-from skillbench.testing.context_engine import ContextEngine
 from skillbench.testing.methods import Context
 
 _PROBE = "Does the ones column of 47 + 38 produce a carry? It does, as 7 + 8 is 15."

@@ -8,7 +8,7 @@ import torch
 
 from skillbench import Engine, InputError, Request, Settings, Steering, extract
 from skillbench.engine import Continuation, open_engine
-from skillbench.engine.engine import in_order
+from skillbench.engine.backend import in_order
 from skillbench.models.spec import ModelSpec
 
 ray = pytest.importorskip("ray")
@@ -53,10 +53,12 @@ def requests(directions):
 
 def test_two_workers_give_the_results_of_one_process(local, remote, requests):
     assert len(remote.workers) == 2
-    assert remote.fingerprint == local.fingerprint
+    assert remote.description == local.description
     assert remote.generate(requests) == local.generate(requests)
     asked = [Continuation(request.prompt, (7, 8), request.steering) for request in requests]
     torch.testing.assert_close(remote.score(asked), local.score(asked), atol=1e-4, rtol=0)
+    drifts = (in_order(engine.stream_divergences(asked)) for engine in (remote, local))
+    torch.testing.assert_close(*drifts, atol=1e-4, rtol=0)
     ours, theirs = (extract(engine, skills=["list_index"], limit=9) for engine in (remote, local))
     torch.testing.assert_close(ours["list_index"].vectors, theirs["list_index"].vectors)
     assert ours.metadata.model == theirs.metadata.model

@@ -115,7 +115,7 @@ def test_every_listed_architecture_is_tested_on_the_fast_path(tiny, tokenizer, n
 
 def test_the_plain_path_says_so(tiny, tokenizer, caplog):
     with caplog.at_level(logging.WARNING):
-        engine(tiny("mistral:sliding"), tokenizer)
+        engine(tiny("mistral:sliding"), tokenizer).generate([Request((5,), None, 1)])
     assert "plain, slower path: it has a sliding window" in caplog.text
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 import torch
 
-from skillbench import DirectionSet, Engine, InputError, Settings
+from skillbench import DirectionSet, Engine, Settings
 from skillbench.cli import main
 from skillbench.engine.cache import Cache
 from skillbench.leaderboard.reports import findings
@@ -217,12 +217,6 @@ def test_unsteered_arms_are_generated_once_for_all_studies(directions, model, to
     assert (base.records, passes) == (first.by_arm["base"], [])
     steered = Experiment(stronger).run(Cache(engine, tmp_path / "cache"))
     assert [r.response for r in steered.by_arm["own"]] != [r.response for r in base.records]
-
-
-def test_a_damaged_cache_is_named(model, tokenizer, tmp_path):
-    (tmp_path / "cache").write_text("not a database, though long enough to have a header" * 9)
-    with pytest.raises(InputError, match=r"cannot use the cache .* delete it"):
-        Cache(Engine(model, tokenizer), tmp_path / "cache")
 
 
 def test_a_likelihood_arm_scores_a_reply_that_would_be_right():

@@ -3,14 +3,18 @@
 from collections import deque
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from torch import Tensor, nn
 
-from skillbench.engine import Continuation, Engine, Likelihood, plain
+from skillbench.engine import plain
+from skillbench.engine.engine import Engine
 from skillbench.engine.limits import Limits
+from skillbench.engine.requests import Continuation, Likelihood
 from skillbench.engine.rows import Row
 from skillbench.engine.taps import SteeringTable
+from skillbench.tasks.inputs.errors import InputError
 
 R = TypeVar("R")
 
@@ -24,13 +28,24 @@ class ContextEngine(Engine):
     """
 
     def __init__(self, engine: Engine, context: AbstractContextManager[Any]) -> None:
-        vars(self).update(vars(engine))
+        super().__init__(
+            engine.model, engine.tokenizer, batch_size=engine.batch_size, progress=engine.progress
+        )
+        self.description = replace(engine.description, path="plain")
         self._context = context
 
     def stream_likelihoods(
         self, continuations: Sequence[Continuation]
     ) -> Iterator[tuple[int, Likelihood]]:
         return self._stream(continuations, _Dictation, "Scoring")
+
+    def stream_divergences(
+        self, continuations: Sequence[Continuation]
+    ) -> Iterator[tuple[int, float]]:
+        raise InputError(
+            "drift cannot be measured inside a context manager, where the unsteered model is out "
+            "of reach; give the method as directions"
+        )
 
     def _run(self, pending: Collection[Row[R]]) -> Iterator[Row[R]]:
         rows = sorted(pending, key=lambda row: len(row.tokens))
