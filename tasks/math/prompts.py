@@ -5,11 +5,14 @@ version. What all of a skill's items share comes first, so that it is computed o
 """
 
 from functools import cache
+from itertools import islice
 
 from skillbench.tasks.inputs.errors import InputError, unknown
 from skillbench.tasks.math.skills import SKILLS
-from skillbench.tasks.math.splits import Item, items
+from skillbench.tasks.math.splits import SIZES, Item, items
 from skillbench.tasks.scoring import Kind
+from skillbench.tasks.shots import as_turns, shot_count
+from skillbench.tasks.suite import Chat
 
 PROMPTS = ("base", "txt_c", "txt_cot")
 EXTRACTION_TEMPLATE = "{instruction}\nQuestion: {question}\nAnswer: {answer}"
@@ -49,12 +52,37 @@ def prompt(item: Item, style: str = "base") -> str:
     if not skill.parts:
         raise InputError(f"{style} is for composite skills, and {item.skill} is atomic")
     steps = "\n".join(f"{number}. {step}" for number, step in enumerate(skill.procedure, start=1))
-    example = _example(item.skill, item.id)
-    working = (example.derivation or "").splitlines()[:-1] if style == "txt_cot" else []
-    solution = "\n".join([*working, f"{LEAD}{boxed_answer(example.answer, example.kind)}}}."])
+    example = next(other for other in _first_training_items(item.skill, 2) if other.id != item.id)
+    solution = _solution(example, derived=style == "txt_cot")
     return (
         f"{task}\n\nProcedure:\n{steps}\n\nExample: {example.question}\n{solution}\n\n"
         f"Now answer this question: {question}"
+    )
+
+
+def chat(item: Item, style: str = "base") -> Chat:
+    """`prompt`, and also `N_shot`: N solved training items as earlier turns, then the question.
+
+    Only the first turn carries the instruction. Examples with the item's own fact are passed over,
+    which never happens to a validation or test item of seed 0.
+    """
+    if style in PROMPTS:
+        return prompt(item, style)
+    if (count := shot_count(style)) is None:
+        raise unknown("prompt", style, [*PROMPTS, "N_shot (such as 8_shot)"])
+    examples = _first_training_items(item.skill, count)
+    if any(example.fact == item.fact for example in examples):
+        training = _first_training_items(item.skill, SIZES["train"])
+        examples = list(islice((other for other in training if other.fact != item.fact), count))
+    if len(examples) < count:
+        raise InputError(
+            f"{style} needs {count} training examples, and {item.skill} has {len(examples)} "
+            f"to offer; use {len(examples)}_shot or fewer"
+        )
+    first, *later = examples
+    return as_turns(
+        [prompt(first), *(example.question for example in later), item.question],
+        [_solution(example, derived=True) for example in examples],
     )
 
 
@@ -79,13 +107,15 @@ def _task_and_question(item: Item) -> tuple[str, str]:
     return task, f"{item.question} {_REMINDERS.get(item.skill, _REMINDER)}"
 
 
-def _example(skill: str, besides: str) -> Item:
-    return next(item for item in _first_examples(skill) if item.id != besides)
+def _solution(example: Item, *, derived: bool) -> str:
+    """The boxed answer, after the steps of a composite's derivation if it is to be `derived`."""
+    steps = (example.derivation or "").splitlines()[:-1] if derived else []
+    return "\n".join([*steps, f"{LEAD}{boxed_answer(example.answer, example.kind)}}}."])
 
 
 @cache
-def _first_examples(skill: str) -> list[Item]:
-    return items(skill, "train", limit=2)
+def _first_training_items(skill: str, count: int) -> list[Item]:
+    return items(skill, "train", limit=count)
 
 
 def extraction_text(item: Item) -> str:

@@ -2,10 +2,10 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, fields
 from itertools import cycle, islice
-from typing import Any
+from typing import Any, Self
 
 from skillbench.tasks.dice import Dice
 from skillbench.tasks.inputs.errors import unknown
@@ -41,6 +41,13 @@ class Item:
 
     def as_dict(self) -> dict[str, Any]:
         return {field: value for field, value in asdict(self).items() if value is not None}
+
+    @classmethod
+    def from_dict(cls, doc: Mapping[str, Any]) -> Self:
+        """The item behind a doc. lm-eval's docs have further fields, and lists for tuples."""
+        own = {field.name: doc[field.name] for field in fields(cls) if field.name in doc}
+        sequences = {name: tuple(value) for name, value in own.items() if isinstance(value, list)}
+        return cls(**own | sequences)
 
 
 def items(

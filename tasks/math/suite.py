@@ -2,7 +2,7 @@
 
 from typing import NotRequired, cast
 
-from skillbench.tasks.math.prompts import LEAD, PROMPTS, boxed_answer, prompt
+from skillbench.tasks.math.prompts import LEAD, PROMPTS, boxed_answer, chat
 from skillbench.tasks.math.skills import ATOMIC, COMPOSITE, SKILLS
 from skillbench.tasks.math.splits import VERSION, Item, items
 from skillbench.tasks.scoring import Kind, score
@@ -29,16 +29,15 @@ def _docs(skill: str, split: str, limit: int | None, seed: int) -> list[BoxedDoc
     return [cast(BoxedDoc, item.as_dict()) for item in items(skill, split, limit=limit, seed=seed)]
 
 
-MATH = Suite[
-    BoxedDoc
-](
+MATH = Suite[BoxedDoc](
     name="math",
     version=VERSION,
     skills=tuple(SKILLS),
     groups={"atomic": ATOMIC, "composite": COMPOSITE},
     docs=_docs,
     seeded=True,
-    prompt=lambda doc, style: prompt(Item(**doc), style),  # type: ignore[misc, arg-type]
+    prompt=lambda doc, style: chat(Item.from_dict(doc), style),
+    takes_shots=True,
     text_prompts=lambda skill: PROMPTS[1:] if skill in COMPOSITE else (),
     score=boxed_score,
     metric="acc",

@@ -13,6 +13,7 @@ from skillbench.tasks.inputs.jsonl import read_rows
 from skillbench.tasks.math import ATOMIC
 from skillbench.tasks.math.prompts import LEAD
 from skillbench.tasks.scoring import Kind
+from skillbench.tasks.shots import shot_count
 from skillbench.tasks.transfer.worked import MATH500
 
 VERSION = 1
@@ -65,6 +66,12 @@ def docs(name: str, split: str = "test") -> list[dict[str, Any]]:
 
 def prompt(doc: Row, style: str = "base") -> str:
     """Examples come first, in one message, as lm-eval joins them under `--num_fewshot`."""
+    if style not in SHOTS and shot_count(style):
+        most = max(SHOTS.values())
+        raise InputError(
+            f"{doc['skill']} takes at most {most} examples, and {style} asks for more; "
+            f"use 1_shot to {most}_shot"
+        )
     if style not in SHOTS:
         raise unknown("prompt", style, SHOTS)
     examples = docs(doc["skill"], "train")[: SHOTS[style]] if SHOTS[style] else []

@@ -42,3 +42,8 @@ def test_without_a_folder_the_hub_is_asked(monkeypatch):
     monkeypatch.setattr("datasets.load_dataset", offline)
     with pytest.raises(InputError, match=r"\('openai/gsm8k', 'main'\) test.*SKILLBENCH_DATA"):
         docs("gsm8k")
+
+
+def test_more_than_four_shots_are_refused_with_the_range(transfer_data):
+    with pytest.raises(InputError, match=r"at most 4 examples.*use 1_shot to 4_shot"):
+        prompt(docs("gsm8k")[0], "8_shot")
