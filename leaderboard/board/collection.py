@@ -1,25 +1,21 @@
-"""Verifying every submission, each once: its summary is kept for as long as nothing changes."""
+"""Verifying every entry in a folder, in several processes, unless its summary is in the cache."""
 
 import gc
-import hashlib
-import json
-from collections.abc import Mapping
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 
 import psutil
-from pydantic_core import from_json, to_json
 
-from skillbench import leaderboard, tasks
+from skillbench.leaderboard.board import cache
 from skillbench.leaderboard.board.summaries import Summary, Texts, summarise
-from skillbench.leaderboard.entries import Entry, Mark, contents, entry_folders, read_mark
-from skillbench.leaderboard.entries.entry import load_entry, within
+from skillbench.leaderboard.entries import contents
+from skillbench.leaderboard.entries.entry import Entry, entry_folders, load_entry, within
+from skillbench.leaderboard.entries.items import questions_of
+from skillbench.leaderboard.entries.marks import Mark, read_mark
 from skillbench.tasks.inputs.errors import InputError, first_line
-from skillbench.tasks.inputs.files import cache_folder, check_writable, write_whole
 
 _ENTRIES_A_JOB = 8
 """With fewer, starting a process costs more than it saves."""
@@ -27,24 +23,25 @@ _ENTRIES_A_JOB = 8
 
 @dataclass(frozen=True)
 class Collected:
+    """An entry that passed verification. Its texts are large, so they stay in the cache."""
+
     summary: Summary
     mark: Mark | None
     file: Path
-    """In the cache. Its first line is the summary and its second the texts, which stay on disk."""
 
     @property
     def verified(self) -> bool:
         return self.mark is not None
 
     def texts(self) -> Texts:
-        return dict(from_json(self.file.read_bytes().partition(b"\n")[2]))
+        return cache.kept_texts(self.file)
 
 
 def collect(
     submissions: Path, marks: Path, jobs: int | None = None
 ) -> tuple[dict[str, Collected], dict[str, str]]:
-    """By name: the entries, and why each of the other submissions is refused."""
-    check_writable(cache_folder() / "board" / "entry")
+    """By name: the entries that pass, and why each of the others is refused."""
+    cache.check_cache()
     folders, one = entry_folders(submissions), partial(_collect, marks=marks)
     jobs = jobs or min(psutil.cpu_count() or 1, len(folders) // _ENTRIES_A_JOB)
     if jobs < 2:
@@ -55,45 +52,27 @@ def collect(
             results = list(pool.map(one, folders))
     named = [(folder.name, result) for folder, result in zip(folders, results, strict=True)]
     return (
-        {name: found for name, found in named if isinstance(found, Collected)},
+        {name: entry for name, entry in named if isinstance(entry, Collected)},
         {name: cause.removeprefix(f"{name}: ") for name, cause in named if isinstance(cause, str)},
     )
 
 
 def _collect(folder: Path, marks: Path) -> Collected | str:
     """The entry, or why it is refused."""
-    lines = None
+    texts = None
     try:
         with within(folder.name):
             hashes = contents.hashes(folder)
-        file = _cache_file(folder.name, hashes)
-        if not (summary := _kept(file)):
+        file = cache.cache_file(folder.name, contents.content_sha256(hashes))
+        if not (summary := cache.kept_summary(file)):
             summary, texts = summarise(load_entry(folder, hashes=hashes))
-            lines = b"%s\n%s\n" % (to_json(summary), to_json(texts))
+        for info in summary.runs:  # the cache's key misses data from outside, such as GSM8K
+            questions_of(info.items, info.items_sha256)
         mark = read_mark(Entry(summary.name, summary.card, (), summary.sha256, folder), marks)
     except InputError as error:
         return str(error)
-    except Exception as error:  # no submission, however odd, may take the others down
+    except Exception as error:  # no entry, however odd, may take the others down
         return f"{type(error).__name__}: {first_line(error)}"
-    if lines:  # a full disk is not the submission's fault, and ends the build
-        write_whole(file, lines)
+    if texts is not None:  # a full disk is not the entry's fault, and ends the build
+        cache.keep(file, summary, texts)
     return Collected(summary, mark, file)
-
-
-def _kept(file: Path) -> Summary | None:
-    with suppress(OSError, ValueError), file.open("rb") as lines:
-        return Summary.model_validate_json(lines.readline())
-    return None
-
-
-def _cache_file(name: str, hashes: Mapping[str, str]) -> Path:
-    key = json.dumps([name, contents.content_sha256(hashes), _source_sha256()])
-    return cache_folder() / "board" / f"{hashlib.sha256(key.encode()).hexdigest()}.jsonl"
-
-
-@cache
-def _source_sha256() -> str:
-    """Of the code that verifies and scores, so that any change to it checks every entry again."""
-    roots = (Path(package.__path__[0]) for package in (tasks, leaderboard))
-    found = sorted(path for root in roots for path in root.rglob("*.py"))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in found)).hexdigest()

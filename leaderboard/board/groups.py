@@ -6,6 +6,7 @@ from typing import Any
 
 from skillbench.leaderboard.board.summaries import Sheet, Summary
 from skillbench.leaderboard.board.tracks import TRACKS, Track
+from skillbench.leaderboard.entries.marks import Mark
 from skillbench.leaderboard.runs.records import Setup
 
 
@@ -39,20 +40,22 @@ class Contestant:
 Groups = dict[Conditions, list[Contestant]]
 
 
-def group(entries: Iterable[tuple[Summary, bool]]) -> Groups:
-    """From each entry and whether it is verified.
+def group(entries: Iterable[tuple[Summary, Mark | None]]) -> Groups:
+    """From each entry and its mark.
 
     Where an entry has run a skill twice, its first run counts. Taking the better would be
     choosing on the test items.
     """
     groups: dict[Conditions, dict[str, Contestant]] = {}
-    for summary, verified in entries:
+    for summary, mark in entries:
         for series in summary.series:
             info = summary.runs[series.run]
+            setup = info.setup.model_copy(update={"judge": series.judge})
+            verified = mark is not None and series.judge not in (mark.retired or ())
             for track in (track for track in TRACKS if track.suite == info.items.suite):
                 if sheets := {s: series.sheets[s] for s in track.skills if s in series.sheets}:
                     limit = max(len(sheet.clusters) for sheet in sheets.values())
-                    key = Conditions(info.setup, track, info.items.version, limit)
+                    key = Conditions(setup, track, info.items.version, limit)
                     members = groups.setdefault(key, {})
                     roles = members.setdefault(summary.name, Contestant(summary, verified)).roles
                     roles[series.role] = sheets | roles.get(series.role, {})

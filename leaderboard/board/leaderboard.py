@@ -22,7 +22,7 @@ class Leaderboard:
 
 def build(submissions: Path, marks: Path, *, jobs: int | None = None) -> Leaderboard:
     entries, refused = collect(submissions, marks, jobs)
-    groups = group((entry.summary, entry.verified) for entry in entries.values())
+    groups = group((entry.summary, entry.mark) for entry in entries.values())
     boards = [
         Board(model, title, key, standings(key.track, groups[key]))
         for key, (model, title) in titles(groups).items()

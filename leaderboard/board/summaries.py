@@ -11,6 +11,7 @@ from pydantic_core import to_json
 
 from skillbench.leaderboard.board.tracks import TRACKS, role
 from skillbench.leaderboard.entries import RANKED, Card, Entry
+from skillbench.leaderboard.entries.claims import under_each_judge
 from skillbench.leaderboard.entries.items import Question, questions_of
 from skillbench.leaderboard.entries.scores import results
 from skillbench.leaderboard.runs.folder import Run
@@ -41,6 +42,7 @@ class Series(Stored):
     """One arm of one run."""
 
     run: int
+    judge: str | None
     role: str
     sheets: dict[str, Sheet]
 
@@ -57,9 +59,12 @@ def summarise(entry: Entry) -> tuple[Summary, Texts]:
     """Of a loaded entry. The arms that a board shows are scored again, and the others skipped."""
     texts: Texts = {}
     series = [
-        Series(run=number, role=part, sheets=dict(_sheets(run, arm, texts)))
-        for number, run in enumerate(entry.runs)
-        if run.info.study in RANKED
+        Series(
+            run=number, judge=run.info.setup.judge, role=part, sheets=dict(_sheets(run, arm, texts))
+        )
+        for number, stored in enumerate(entry.runs)
+        if stored.info.study in RANKED
+        for run in under_each_judge(stored)
         for arm in run.info.arms
         if (part := role(run.info.study, arm)) in _ROLES
     ]

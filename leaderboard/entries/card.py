@@ -24,6 +24,23 @@ Line = Annotated[
 ]
 
 
+def _field(key: str) -> str:
+    return key.lower().replace("license", "licence")
+
+
+class _Loader(yaml.BaseLoader):
+    """Reads every value as text, and refuses a key twice, of which YAML would keep the last."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+        mapping, seen = super().construct_mapping(node, deep), set()
+        for key, _ in node.value:
+            if _field(key.value) in seen:
+                line = key.start_mark.line + 1
+                raise InputError(f"{CARD}, line {line}: {key.value!r:.70} is there twice; keep one")
+            seen.add(_field(key.value))
+        return mapping
+
+
 class _Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -33,7 +50,7 @@ class _Section(BaseModel):
         """Keys in any letter case, both spellings of licence, and a blank value for none."""
         if not isinstance(given, dict):
             return given
-        return {k.lower().replace("license", "licence"): v for k, v in given.items() if v != ""}
+        return {_field(key): value for key, value in given.items() if value != ""}
 
 
 class DirectionFile(_Section):
@@ -78,7 +95,7 @@ class Card(_Section):
         try:
             if any(isinstance(token, yaml.AliasToken) for token in yaml.scan(content)):
                 raise InputError(f"{CARD} has a YAML alias; write the value out, or quote the *")
-            fields = yaml.load(content, yaml.BaseLoader)
+            fields = yaml.load(content, _Loader)
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
             raise InputError(f"{CARD}, line {line}: not YAML ({error.problem}); mend it") from None

@@ -3,6 +3,7 @@
 from skillbench.leaderboard.entries.rules import judged_by_llm
 from skillbench.leaderboard.runs.folder import LIKELIHOOD, Run
 from skillbench.tasks.inputs.errors import InputError
+from skillbench.tasks.suites import find_suite
 
 PASSED = "passed"
 LLM_VERDICTS = ("match", "opposite")
@@ -27,3 +28,11 @@ def check_claims(run: Run) -> None:
                     raise InputError(
                         f"{record.item} has no valid {metric} under {arm}; run it again"
                     )
+
+
+def under_each_judge(run: Run) -> list[Run]:
+    """A run that an LLM judged counts under its suite's own judge too, which is never retired."""
+    if not judged_by_llm(run.info):
+        return [run]
+    setup = run.info.setup.model_copy(update={"judge": find_suite(run.info.items.suite).judge})
+    return [run, Run(run.info.model_copy(update={"setup": setup}), run.records)]

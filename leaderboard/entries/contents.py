@@ -14,6 +14,8 @@ MAX_RUNS = 32
 MAX_INFO_BYTES = 2**20
 
 _NAME = re.compile(r"[A-Za-z0-9]([A-Za-z0-9._-]{0,62}[A-Za-z0-9])?")
+_LITTER = re.compile(r"(?i)\.DS_Store|\._.+|(eh)?thumbs\.db|desktop\.ini|\.directory|.+~|\..+\.sw.")
+"""Files that file managers and editors leave behind. They are never read, and never hashed."""
 
 
 def check_name(name: str) -> None:
@@ -37,13 +39,14 @@ def _listing(folder: Path) -> list[str]:
         raise InputError("it is over the limit of 100 MiB; put the directions on the Hub")
     if any(name.endswith(INFO) and size > MAX_INFO_BYTES for name, size in sizes.items()):
         raise InputError(f"a {INFO} is over the limit of 1 MiB; submit it again")
-    runs = run_names(sizes)
+    files = sorted(name for name in sizes if not _LITTER.fullmatch(name.rpartition("/")[2]))
+    runs = run_names(files)
     if len(runs) > MAX_RUNS:
         raise InputError(f"it has more than {MAX_RUNS} runs; leave some out")
     needed = [CARD, *(f"{run}/{file}" for run in runs for file in (INFO, PACKED_RECORDS))]
     if missing := [name for name in needed if name not in sizes]:
         raise InputError(f"{missing[0]} is missing; `skillbench submit` writes the folder")
-    return sorted(sizes)
+    return files
 
 
 def run_names(files: Iterable[str]) -> list[str]:
@@ -71,7 +74,7 @@ def _files(folder: Path, prefix: str) -> Iterator[tuple[str, int]]:
         if found.is_dir() and not prefix:
             check_name(name)
             yield from _files(Path(found.path), f"{name}/")
-        elif found.is_file() and found.name in allowed:
+        elif found.is_file() and (found.name in allowed or _LITTER.fullmatch(found.name)):
             yield name, found.stat().st_size
         else:
             raise InputError(f"{name!r} is no part of a submission; remove it")

@@ -12,7 +12,8 @@ from skillbench.leaderboard.entries.card import CARD, Card
 from skillbench.leaderboard.entries.claims import check_claims
 from skillbench.leaderboard.entries.header import read_provenance
 from skillbench.leaderboard.entries.items import check_complete
-from skillbench.leaderboard.entries.rules import RANKED, check_not_test, check_ranked
+from skillbench.leaderboard.entries.rules import RANKED, check_ranked
+from skillbench.leaderboard.entries.splits import check_not_test
 from skillbench.leaderboard.runs.folder import (
     DIRECTIONS,
     INFO,

@@ -9,13 +9,14 @@ from skillbench.tasks.inputs.errors import InputError, first_complaint
 from skillbench.tasks.inputs.files import write_whole
 
 MARKS = Path("leaderboard/marks")
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Only a mark whose judge is `retired` has version 2: an older reader would trust its verdicts."""
 
 
 class Mark(BaseModel):
     model_config = ConfigDict(frozen=True)
 
-    format_version: int = FORMAT_VERSION
+    format_version: int = 1
     entry: str
     sha256: str
     date: str | None = None
@@ -25,6 +26,8 @@ class Mark(BaseModel):
     packages: dict[str, str] = {}
     checks: tuple[str, ...] = ()
     """What was checked and what was found, a sentence each."""
+    retired: tuple[str, ...] | None = None
+    """The LLM judges that could no longer be asked, whose verdicts stay self-reported."""
 
 
 def is_marked(entry: Entry, marks_folder: Path = MARKS) -> bool:

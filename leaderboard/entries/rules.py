@@ -1,10 +1,10 @@
 """What a run must be to go on a board: which items, and which arms under which names."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from skillbench.leaderboard.entries.splits import check_not_test
 from skillbench.leaderboard.runs.records import Arm, RunInfo, first_difference
 from skillbench.tasks.inputs.errors import InputError
 from skillbench.tasks.math import COMPOSITE
@@ -89,11 +89,3 @@ def _check_conditions(info: RunInfo, rules: Rules) -> None:
 
 def judged_by_llm(info: RunInfo) -> bool:
     return str(info.setup.judge).startswith("llm:")
-
-
-def check_not_test(*splits: object) -> None:
-    if any(re.search(r"(?<![a-z])test", str(split).lower()) for split in splits):
-        raise InputError(
-            "the directions were trained or tuned on the test split; "
-            "make them from train, and tune them on validation"
-        )

@@ -4,7 +4,9 @@ import gzip
 import hashlib
 import json
 import os
+import re
 import shlex
+import shutil
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
@@ -12,11 +14,13 @@ from pathlib import Path, PureWindowsPath
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import psutil
+
 from skillbench.leaderboard.entries.card import CARD, Card
 from skillbench.leaderboard.entries.contents import check_name
 from skillbench.leaderboard.entries.entry import load_entry
 from skillbench.leaderboard.entries.header import read_provenance, with_header
-from skillbench.leaderboard.entries.rules import check_not_test
+from skillbench.leaderboard.entries.splits import check_not_test
 from skillbench.leaderboard.runs.folder import (
     DIRECTIONS,
     PACKED_RECORDS,
@@ -43,7 +47,8 @@ def pack(runs: Sequence[Run], directions_file: Path, card: Card, folder: Path) -
     filled = {"file": None if card.directions.hub else DIRECTIONS, "sha256": new, "split": split}
     card = card.model_copy(update={"directions": card.directions.model_copy(update=filled)})
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=folder.parent, prefix=".", suffix=".partial") as parent:
+    _remove_abandoned(folder.parent)
+    with TemporaryDirectory(".partial", f".{os.getpid()}-", folder.parent) as parent:
         draft = Path(parent, folder.name)
         write_whole(draft / CARD, card.to_yaml())
         if card.directions.file:
@@ -58,6 +63,14 @@ def pack(runs: Sequence[Run], directions_file: Path, card: Card, folder: Path) -
             write_whole(draft / name / PACKED_RECORDS, gzip.compress(lines, 6, mtime=0))
         load_entry(draft)
         draft.rename(folder)
+
+
+def _remove_abandoned(submissions: Path) -> None:
+    """Delete the half-written entries of processes that were killed."""
+    for path in submissions.iterdir():
+        partial = re.fullmatch(r"\.(?:(\d{1,9})-)?\w{8}\.partial", path.name)
+        if partial and not (partial[1] and psutil.pid_exists(int(partial[1]))):
+            shutil.rmtree(path, ignore_errors=True)
 
 
 def check_vacant(folder: Path) -> None:

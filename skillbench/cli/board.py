@@ -40,6 +40,9 @@ def board(
             raise InputError(f"there is no folder {folder}; run this in a clone, or give {option}")
     if output:
         check_folder(output)
+    if (output and (as_json or format != "text")) or (as_json and format not in ("text", "json")):
+        winner = "--output writes the site" if output else "--json prints JSON"
+        print(f"warning: {winner}, so another format has no effect", file=sys.stderr)
     leaderboard = build(submissions, marks or submissions.absolute().parent / "marks", jobs=jobs)
     for name, cause in leaderboard.refused.items():
         print(one_line(f"warning: {name} is left out: {cause}"), file=sys.stderr)

@@ -147,6 +147,8 @@ def _as_run(runs: "list[Run]", model: str | None) -> tuple[str, str, str | None]
     """The model, revision and blocks with which another tool's file converts as it did then."""
     info = next((run.info for run in runs if run.info.steering), runs[0].info)
     layers = next((arm.settings.get("layers") for arm in info.arms.values() if arm.select), None)
+    if model and Path(model).name not in (Path(run.info.setup.model).name for run in runs):
+        raise InputError(f"the runs are of {info.setup.model}, not {model}; leave --model out")
     return model or info.setup.model, info.setup.revision or "main", layers
 
 

@@ -1,5 +1,6 @@
 """`skillbench verify`."""
 
+import logging
 import secrets
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -14,6 +15,8 @@ from skillbench.tasks.inputs.files import check_writable
 if TYPE_CHECKING:
     from skillbench.leaderboard.entries import Entry
     from skillbench.submission.rerun import Rerun
+
+logger = logging.getLogger(__name__)
 
 
 def verify(
@@ -75,6 +78,10 @@ def verify(
         )
     elif (fresh, tolerance, seed) != (None, None, None):
         raise InputError("--fresh, --tolerance and --seed belong to a rerun; add --rerun N")
+    elif (model, device, device_map, batch_size) != (DEFAULT_MODEL, "auto", None, None):
+        logger.warning("Without --rerun no model is loaded, so its options have no effect.")
+    if not (rerun or marks.is_dir() or marks == entries.MARKS):
+        logger.warning("There is no folder %s, so no entry has a mark.", marks)
 
     failed = False
     for folder in folders:

@@ -47,6 +47,9 @@ def from_scratch(choices: Choices, studies: Collection[str] | None = None) -> li
         raise InputError(f"there is nothing to run ({causes[0]})")
     for cause in causes:
         logger.warning("Leaving out %s", cause)
+    entered = {skill for draft in drafts for skill in draft.experiment.plan.items.skills}
+    if idle := [skill for skill in choices.skills or () if skill not in entered]:
+        logger.warning("Leaving out %s, which no study that is run has.", ", ".join(idle))
     return drafts
 
 

@@ -11,12 +11,12 @@ from skillbench.engine.cache import Cache
 from skillbench.exchange.sources import locate
 from skillbench.interventions.direction_set import DirectionSet
 from skillbench.leaderboard.entries import RANKED, Entry, Mark
-from skillbench.leaderboard.entries.claims import PASSED, self_reported
+from skillbench.leaderboard.entries.claims import PASSED, self_reported, under_each_judge
 from skillbench.leaderboard.entries.contents import file_sha256
 from skillbench.leaderboard.entries.entry import within
 from skillbench.leaderboard.entries.evidence import Check, agreement, carries_over
 from skillbench.leaderboard.entries.header import read_provenance
-from skillbench.leaderboard.entries.rules import check_not_test
+from skillbench.leaderboard.entries.splits import check_not_test
 from skillbench.leaderboard.entries.writer import without_paths
 from skillbench.leaderboard.reports import findings
 from skillbench.leaderboard.runs.folder import DIRECTIONS, Run
@@ -24,11 +24,13 @@ from skillbench.leaderboard.runs.records import RunInfo, first_difference
 from skillbench.models.spec import ModelSpec
 from skillbench.studies.runner import Experiment
 from skillbench.submission.stored_runs import measured, plan_of, setup_difference
+from skillbench.tasks.code.llm import ServerError
 from skillbench.tasks.inputs.errors import InputError
 from skillbench.tasks.suites import find_suite
 
 JUDGE_TOLERANCE = 0.05
 """An LLM does not always repeat its own verdict."""
+_GONE = (404, 410)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,7 +48,7 @@ class Rerun:
 
 def rerun(entry: Entry, how: Rerun) -> tuple[list[Check], Mark | None]:
     """What was found about an entry from `verify`, and its mark if every check passed."""
-    checks = []
+    checks, retired = [], set()
     with within(entry.name):
         for model in {run.info.setup.model for run in entry.ranked}:
             if model != without_paths(how.model.name):
@@ -59,13 +61,23 @@ def rerun(entry: Entry, how: Rerun) -> tuple[list[Check], Mark | None]:
             experiment = Experiment(plan_of(run.info, directions))
             here = experiment.describe(cache, spec.revision)
             _check_same(here, run.info)
+            try:
+                confirmed = list(_confirmed(run))
+            except ServerError as error:
+                if error.status not in _GONE:
+                    raise
+                retired.add(str(setup.judge))
+                gone = f"{setup.judge} is no longer served, so only the structural verdicts count."
+                confirmed = [Check(True, gone), *_confirmed(under_each_judge(run)[-1])]
             found = [
                 *_regenerated(run, experiment, cache, how),
-                *_confirmed(run),
+                *confirmed,
                 _on_fresh_items(run, experiment, cache, how),
             ]
             checks += [replace(c, finding=f"{run.info.study}: {c.finding}") for c in found]
     mark = Mark(
+        format_version=2 if retired else 1,
+        retired=tuple(sorted(retired)) or None,
         entry=entry.name,
         sha256=entry.sha256,
         date=datetime.now(UTC).date().isoformat(),

@@ -5,6 +5,7 @@ import os
 import random
 import shutil
 import subprocess
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,6 +17,7 @@ import yaml
 from skillbench.cli import main
 from skillbench.leaderboard import entries
 from skillbench.leaderboard.entries import RANKED, Card, Mark, evidence, load_entry, pack, verify
+from skillbench.leaderboard.entries.splits import check_not_test
 from skillbench.leaderboard.entries.writer import without_paths
 from skillbench.leaderboard.runs.folder import Run
 from skillbench.leaderboard.runs.records import Items, Record, RunInfo, Setup, Source, items_sha256
@@ -183,6 +185,9 @@ FAULTS = {
     "a tab": (written("card.yaml", b"name: x\nauthors:\n\t- y"), r"line 3: not YAML .*'\\t'"),
     "a script link": (card("licence:", "link: javascript:x\nlicence:"), "link="),
     "a misspelt key": (card("licence:", "lnik: x\nlicence:"), "lnik"),
+    "a key twice": (card("licence:", "method: pca\nlicence:"), "line 6: 'method' is there twice"),
+    "two spellings": (card("licence:", "License: X\nlicence:"), "'licence' is there twice"),
+    "an inner key twice": (card("  split:", "  split: test\n  split:"), "'split' is there twice"),
     "a newer card": (card("format_version: 1", "format_version: 2\nnew: x"), "upgrade"),
 }
 
@@ -232,6 +237,56 @@ def test_a_card_as_windows_saves_it_is_the_same_card(folder):
     card("'no'", "no")(folder)
     assert load_entry(folder).card == before.card
     assert (before.card.name, before.card.method) == (CARD.name, "no")
+
+
+def test_what_a_file_manager_leaves_changes_no_hash(folder):
+    before = load_entry(folder).sha256
+    (folder / "emptied").mkdir()
+    for name in (
+        ".DS_Store",
+        "._card.yaml",
+        "card.yaml~",
+        "steerability/Thumbs.db",
+        "emptied/desktop.ini",
+    ):
+        (folder / name).write_text("litter")
+    assert load_entry(folder).sha256 == before
+
+
+@pytest.mark.parametrize(
+    ("split", "allowed"),
+    [
+        ("train (test held out)", True),
+        ("train; the test split was never seen", True),
+        ("Train, validation and test held-out", True),
+        ("train, not test or validation", True),
+        ("the latest contest's testimonials", True),
+        ("train and test", False),
+        ("train_test2", False),
+        ("test (train held out)", False),
+        ("test, validation held out", False),
+        ("not train, test", False),
+        ("the held-out test set", False),
+        ("reworded", False),
+    ],
+)
+def test_a_denial_of_the_test_split_is_no_use_of_it(split, allowed):
+    with nullcontext() if allowed else pytest.raises(InputError, match="test split"):
+        check_not_test(split)
+
+
+def test_packing_clears_what_a_killed_process_left_and_nothing_else(tmp_path, file):
+    kept = [f".{os.getpid()}-abcd_123.partial", ".notes.partial"]
+    for name in (*kept, ".999999999-abcd_123.partial", ".abcd_123.partial"):
+        (tmp_path / name / "entry").mkdir(parents=True)
+    pack([made_up_run(file)], file, CARD, tmp_path / "entry")
+    assert sorted(path.name for path in tmp_path.glob(".*")) == kept
+
+
+def test_options_of_a_rerun_are_not_ignored_in_silence(folder, caplog):
+    assert main(["verify", str(folder), "--model", "m", "--marks", "nowhere"]) == 0
+    assert "no model is loaded" in caplog.text
+    assert "no folder nowhere" in caplog.text
 
 
 def test_no_absolute_path_is_packed(tmp_path):

@@ -1,10 +1,9 @@
 """`skillbench submit` and `verify --rerun`, on a tiny model."""
 
-import json
 import shutil
-import sqlite3
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 import torch
@@ -14,11 +13,14 @@ from skillbench.cli import main
 from skillbench.engine import Response
 from skillbench.exchange import sources
 from skillbench.leaderboard import entries
+from skillbench.leaderboard.board import build
 from skillbench.leaderboard.runs.folder import Run
 from skillbench.studies.plan import Choices
 from skillbench.submission.pending import from_scratch
 from skillbench.tasks import math
 from skillbench.tasks.code.items import BUDGETS
+from skillbench.tasks.code.llm import ServerError
+from skillbench.tasks.code.llm_judge import LlmJudge
 from skillbench.tasks.code.pairs import DIRECTIONS
 from skillbench.tasks.inputs.files import cache_folder
 from skillbench.tasks.protocols import LITE, PROTOCOLS
@@ -121,6 +123,7 @@ def test_a_run_goes_in_as_it_is_and_keeps_its_draws(
     assert entries.verify("leaderboard/submissions/mine").runs[0].records == Run.load("run").records
     assert "there already" in cli(f"submit run --name mine {CARD}", 2)
     assert "cannot name a folder" in cli(f"submit run --name ../out {CARD}", 2)
+    assert "not another" in cli(f"submit run --name new --model another {CARD}", 2)
     assert "its own --alpha" in cli(f"submit run --name new --alpha 1 {CARD}", 2)
     assert "test split" in cli(f"submit run --name new {CARD} --trained-on test", 2)
 
@@ -163,16 +166,16 @@ def test_an_entry_takes_its_boards_dtype_and_a_marked_entrys_base(submit, review
     assert bases_generated("third") == 0
 
 
-def test_a_forged_response_is_caught_even_if_the_cache_agrees_with_it(cli, submit, review):
+def test_a_forged_response_is_caught_by_the_model_and_not_the_cache(cli, submit, review, generated):
     honest = submit("mine")
     forged = forge(
         honest, lambda r: {"response": f"\\boxed{{{r.answer}}}"} if r.arm == "own" else {}
     )
     assert "own is +100.0" in cli(f"verify {forged}")
-    with sqlite3.connect(cache_folder() / "responses.sqlite") as store:
-        store.execute("UPDATE skillbench_1 SET value = ?", [json.dumps(["Poison.", [1], "stop"])])
+    generated.clear()
     assert "FAILED: steerability: 6 of 18 regenerated" in review(f"{forged} {honest}", 1)
     assert [entries.is_marked(entries.load_entry(f)) for f in (forged, honest)] == [False, True]
+    assert len(generated) >= 2 * 18
 
 
 def test_a_gain_that_holds_only_on_the_public_items_is_caught(submit, review, monkeypatch):
@@ -195,6 +198,26 @@ def test_a_false_pass_is_caught(submit, review, code_file):
     folder = submit("mine", f"--directions {code_file} --skills dfs_vs_bfs --limit 1")
     forged = forge(folder, lambda r: {"scores": r.scores | {"passed": int(r.arm == "own")}})
     assert "FAILED: personalization: passed differs" in review(forged, 1)
+
+
+def test_an_entry_whose_judge_is_retired_is_ranked_by_its_structural_verdicts(
+    submit, review, code_file, monkeypatch
+):
+    def answers(status):
+        monkeypatch.setattr(LlmJudge, "matches", Mock(side_effect=ServerError("no", status)))
+
+    folder = submit("mine", f"--directions {code_file} --skills code --limit 1")
+    setup = entries.load_entry(folder).runs[0].info.setup.model_copy(update={"judge": "llm:old"})
+    judged = forge(folder, setup=setup)
+    answers(500)
+    review(judged, 1)
+    answers(404)
+    assert "llm:old is no longer served" in review(judged)
+    boards = build(entries.SUBMISSIONS, entries.MARKS).boards
+    ranks = {
+        b.conditions.setup.judge: row.rank for b in boards for row in b.rows if row.name == "fake"
+    }
+    assert ranks == {"structural": 1, "llm:old": None}
 
 
 def test_false_settings_are_caught(submit, review):

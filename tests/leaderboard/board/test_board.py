@@ -3,12 +3,14 @@ import io
 import json
 import random
 import shutil
+from importlib.metadata import version
 from statistics import fmean
+from types import SimpleNamespace
 
 import pytest
 
 from skillbench.cli import main
-from skillbench.leaderboard.board import collection, report, standings
+from skillbench.leaderboard.board import cache, collection, report, standings
 from skillbench.leaderboard.entries import load_entry, verify
 from skillbench.leaderboard.reports import findings, published
 from skillbench.tasks.math import ATOMIC, COMPOSITE
@@ -209,6 +211,50 @@ def test_an_entry_is_verified_again_only_when_it_changes(repository, monkeypatch
         card.write("description: edited\n")
     assert not any(entry.verified for entry in repository.build().entries.values())
     assert seen == ["a", "a", "copy"]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda b: b"",
+        lambda b: b[:-40],
+        lambda b: b[: len(b) // 2],
+        lambda b: b.replace(b"pca", b"pcb"),
+    ],
+)
+def test_a_damaged_cache_file_is_computed_again(repository, damage):
+    repository.submit("a", repository.run("composition", limit=2))
+    first = repository.build().entries["a"]
+    texts = first.texts()
+    first.file.write_bytes(damage(first.file.read_bytes()))
+    again = repository.build().entries["a"]
+    assert (again.summary, again.texts()) == (first.summary, texts)
+
+
+def test_a_cache_that_takes_no_files_is_named(repository, capsys):
+    repository.submit("a", repository.run("composition", limit=2))
+    (repository.root / "cache").touch()
+    code, _, err = command(repository, capsys)
+    assert (code, "SKILLBENCH_CACHE" in err) == (2, True)
+
+
+def test_the_caches_key_follows_the_problems_and_the_libraries(tmp_path, monkeypatch):
+    key = cache._scorer_sha256.__wrapped__
+    monkeypatch.setattr(cache, "tasks", SimpleNamespace(__path__=[tmp_path]))
+    keys = {key(), key()}
+    (tmp_path / "problems.toml").write_text("changed")
+    keys.add(key())
+    monkeypatch.setattr(
+        cache, "version", lambda name: "9" if name == "math-verify" else version(name)
+    )
+    assert len({*keys, key()}) == 3
+
+
+def test_an_entry_that_an_llm_judged_has_its_structural_verdicts_too(repository):
+    verdicts = {"scores": lambda arm: {"match": 1, "opposite": 0}, "setup": {"judge": "llm:old"}}
+    repository.submit("a", repository.run("personalization", limit=1, **verdicts))
+    rates = {b.conditions.setup.judge: b.rows[0].score.value for b in repository.build().boards}
+    assert rates == {"llm:old": 100, "structural": 0}
 
 
 def test_several_processes_build_the_same_board(repository):
