@@ -10,7 +10,6 @@ from skillbench.tasks.math.atomic import (
     SHIFTS,
     add_multiple_numbers,
     add_two_single_digits,
-    asking_for,
     compare_values,
     detect_borrow,
     detect_carry,
@@ -23,8 +22,15 @@ from skillbench.tasks.math.atomic import (
     shift_decimal,
     subtract_two_single_digits,
 )
+from skillbench.tasks.math.phrases import (
+    REWORDED_DIFFERENCES,
+    REWORDED_PRODUCTS,
+    REWORDED_QUOTIENTS,
+    REWORDED_SUMS,
+    asking_for,
+)
 from skillbench.tasks.math.skill import Operands, Work, skill, unordered
-from skillbench.tasks.math.values import Number, Numbers, draw_decimal, trimmed
+from skillbench.tasks.math.values import Number, Numbers, draw_decimal, draw_exactly, trimmed
 
 PLACE_NAMES = {power: name for name, power in PLACES.items()}
 ROUNDINGS = {"tenth": -1, "whole number": 0, "ten": 1, "hundred": 2, "thousand": 3}
@@ -54,7 +60,9 @@ def _add_columns(work: Work, a: Number | str, b: Number | str) -> str:
 @skill(
     instruction="Add two multi-digit numbers.",
     wordings=asking_for("{0} + {1}", "the sum of {0} and {1}"),
+    rewordings=REWORDED_SUMS,
     draw=lambda dice: (dice.digits(3, 5), dice.digits(3, 4)),
+    draw_harder=lambda dice: (dice.digits(6, 6), dice.digits(4, 5)),
     fact=unordered,
     parts=(extract_digits, add_two_single_digits, detect_carry, reverse_digits),
     procedure=(
@@ -71,7 +79,9 @@ def multi_digit_addition(work: Work, a: int, b: int) -> int:
 @skill(
     instruction="Subtract one multi-digit number from another.",
     wordings=asking_for("{0} - {1}", "{0} minus {1}"),
+    rewordings=REWORDED_DIFFERENCES,
     draw=lambda dice: tuple(sorted((dice.digits(3, 4), dice.digits(3, 4)), reverse=True)),
+    draw_harder=lambda dice: tuple(sorted((dice.digits(5, 5), dice.digits(4, 5)), reverse=True)),
     parts=(extract_digits, subtract_two_single_digits, detect_borrow, reverse_digits),
     procedure=(
         "Split both numbers into digits.",
@@ -95,9 +105,11 @@ def multi_digit_subtraction(work: Work, a: int, b: int) -> int:
 @skill(
     instruction="Multiply two numbers.",
     wordings=asking_for("{0} * {1}", "{0} times {1}"),
+    rewordings=REWORDED_PRODUCTS,
     draw=lambda dice: dice.pick(
         [(dice.digits(2, 3), dice.between(2, 9)), (dice.digits(2, 2), dice.digits(2, 2))]
     ),
+    draw_harder=lambda dice: (dice.digits(4, 4), dice.between(2, 9)),
     fact=unordered,
     parts=(extract_digits, mul_two_single_digit_number, add_multiple_numbers, shift_decimal),
     procedure=(
@@ -127,10 +139,17 @@ def _draw_division(dice: Dice) -> Operands:
     return divisor * dice.digits(2, 3), divisor
 
 
+def _draw_longer_division(dice: Dice) -> Operands:
+    divisor = dice.between(2, 9)
+    return divisor * dice.between(10_000 // divisor + 1, 99_999 // divisor), divisor
+
+
 @skill(
     instruction="Divide one number by another. The division comes out even.",
     wordings=asking_for("{0} / {1}", "{0} divided by {1}"),
+    rewordings=REWORDED_QUOTIENTS,
     draw=_draw_division,
+    draw_harder=_draw_longer_division,
     parts=(extract_digits, mul_two_single_digit_number, subtract_two_single_digits, compare_values),
     procedure=(
         "Split the dividend into digits, and bring them down one at a time.",
@@ -155,7 +174,12 @@ def long_division(work: Work, dividend: int, divisor: int) -> int:
 @skill(
     instruction="Add two decimal numbers exactly.",
     wordings=asking_for("{0} + {1}", "the sum of {0} and {1}"),
+    rewordings=REWORDED_SUMS,
     draw=lambda dice: tuple(draw_decimal(dice, whole=2, places=dice.between(1, 2)) for _ in "ab"),
+    draw_harder=lambda dice: (
+        draw_exactly(dice, 5, places=2),
+        draw_decimal(dice, whole=3, places=dice.between(1, 2)),
+    ),
     fact=unordered,
     parts=(extract_digits, add_two_single_digits, detect_carry, get_place_value),
     procedure=(
@@ -174,14 +198,25 @@ def decimal_addition(work: Work, a: Decimal, b: Decimal) -> Decimal:
 
 
 def _draw_range(dice: Dice) -> Operands:
-    first = dice.between(1, dice.pick((30, 100, 300)))
+    return _range_from(dice, dice.between(1, dice.pick((30, 100, 300))))
+
+
+def _range_from(dice: Dice, first: int) -> Operands:
     return first, first + dice.between(1, dice.pick((2, 6)))
 
 
 @skill(
     instruction="Add all the integers in a range, including both ends.",
     wordings=asking_for("the sum of the integers from {0} to {1} inclusive"),
+    rewordings=[
+        "Add up every whole number from {0} through {1}, both ends included.",
+        "How much do the consecutive integers that start with {0} and end with {1} make together?",
+        "I count from {0} up to and including {1}. "
+        "Can you figure out the total of the numbers that I say?",
+        "Please total all integers that are at least {0} and at most {1}.",
+    ],
     draw=_draw_range,
+    draw_harder=lambda dice: _range_from(dice, dice.between(1000, 9990)),
     parts=(add_multiple_numbers, compare_values, subtract_two_single_digits),
     procedure=(
         "Write out the integers and add them.",
@@ -203,6 +238,13 @@ def _draw_rounding(dice: Dice) -> Operands:
     return draw_decimal(dice, whole=2, places=dice.between(1, 2) - power), unit
 
 
+def _draw_longer_rounding(dice: Dice) -> Operands:
+    unit, power = dice.pick(list(ROUNDINGS.items()))
+    if power > 0:
+        return dice.digits(6, 6), unit
+    return draw_exactly(dice, 6, places=dice.between(1, 2) - power), unit
+
+
 @skill(
     instruction="Round a number. Halves round up.",
     wordings=[
@@ -210,7 +252,14 @@ def _draw_rounding(dice: Dice) -> Operands:
         "What is {0} rounded to the nearest {1}? Halves round up.",
         "With halves rounding up, round {0} to the nearest {1}.",
     ],
+    rewordings=[
+        "Give {0} correct to the nearest {1}. A tie goes up.",
+        "I need {0} to the nearest {1}, with ties going up. Which number is that?",
+        "Rounding to the nearest {1}, and upwards in a tie, turns {0} into which number?",
+        "Take {0} and round it off to the closest {1}. If it lies halfway, go up.",
+    ],
     draw=_draw_rounding,
+    draw_harder=_draw_longer_rounding,
     parts=(extract_digits, get_place_value, compare_values),
     procedure=(
         "Split the number into digits.",
@@ -226,12 +275,26 @@ def rounding_numbers(work: Work, number: Number, unit: str) -> Decimal:
     return trimmed(Decimal(int(Decimal(number).scaleb(-power)) + up).scaleb(power))
 
 
+def _draw_percent(dice: Dice) -> int:
+    return dice.pick((5 * dice.between(1, 19), dice.between(1, 99)))
+
+
 @skill(
     instruction="Find a percentage of a number exactly.",
     wordings=asking_for("{0}% of {1}", "{0} percent of {1}"),
+    rewordings=[
+        "Take {1}. How much is {0}% of it?",
+        "A price is {1} dollars, and the tax on it is {0}%. How many dollars is the tax?",
+        "Can you figure out which number makes up {0} per cent of {1}?",
+        "A share of {0}% is taken out of {1}. How large is that share?",
+    ],
     draw=lambda dice: (
-        dice.pick((5 * dice.between(1, 19), dice.between(1, 99))),
+        _draw_percent(dice),
         dice.pick((10 * dice.between(1, 60), dice.between(10, 99))),
+    ),
+    draw_harder=lambda dice: (
+        _draw_percent(dice),
+        dice.pick((10 * dice.digits(3, 3), dice.digits(4, 4))),
     ),
     fact=unordered,
     parts=(mul_two_single_digit_number, divide_single_digits, shift_decimal),
@@ -252,10 +315,24 @@ def _draw_multiples(dice: Dice) -> Operands:
     return (common * a, common * b) if gcd(a, b) == 1 else _draw_multiples(dice)
 
 
+def _draw_larger_multiples(dice: Dice) -> Operands:
+    a, b, common = dice.between(2, 60), dice.between(2, 60), dice.between(17, 99)
+    if gcd(a, b) > 1 or common * max(a, b) < 1000:
+        return _draw_larger_multiples(dice)
+    return common * a, common * b
+
+
 @skill(
     instruction="Find the greatest common divisor of two numbers.",
     wordings=asking_for("the greatest common divisor of {0} and {1}", "the GCD of {0} and {1}"),
+    rewordings=[
+        "Which is the largest number that divides both {0} and {1}?",
+        "I need to know the highest common factor of {0} and {1}.",
+        "The numbers {0} and {1} share some factors. Name the biggest.",
+        "Please evaluate gcd({0}, {1}).",
+    ],
     draw=_draw_multiples,
+    draw_harder=_draw_larger_multiples,
     fact=unordered,
     parts=(modulo_operation, compare_values),
     procedure=(

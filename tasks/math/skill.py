@@ -18,8 +18,12 @@ class Skill(Generic[R]):
     instruction: str
     wordings: Sequence[str]
     """Format strings over the operands."""
+    rewordings: Sequence[str]
+    """Other phrasings of the same question, which only the split `reworded` uses."""
     draw: Callable[[Dice], Operands] | Sequence[Operands]
     """Draws operands, or lists them all where a skill has fewer than 1,000 facts."""
+    draw_harder: Callable[[Dice], Operands] | None = None
+    """Draws operands with one more digit, or a longer list, than any training item has."""
     kind: Kind = "number"
     fact: Callable[..., Operands] = lambda *operands: operands
     """The operands in a form that is equal for problems that are one fact, like 3+4 and 4+3."""

@@ -4,7 +4,7 @@ from typing import NotRequired, cast
 
 from skillbench.tasks.math.prompts import LEAD, PROMPTS, boxed_answer, chat
 from skillbench.tasks.math.skills import ATOMIC, COMPOSITE, SKILLS
-from skillbench.tasks.math.splits import VERSION, Item, items
+from skillbench.tasks.math.splits import SPLITS, VERSION, Item, items
 from skillbench.tasks.scoring import Kind, score
 from skillbench.tasks.suite import Doc, Result, Suite
 
@@ -34,6 +34,7 @@ MATH = Suite[BoxedDoc](
     version=VERSION,
     skills=tuple(SKILLS),
     groups={"atomic": ATOMIC, "composite": COMPOSITE},
+    splits=SPLITS,
     docs=_docs,
     seeded=True,
     prompt=lambda doc, style: chat(Item.from_dict(doc), style),

@@ -6,6 +6,8 @@ from decimal import Decimal
 from skillbench.tasks.dice import Dice
 
 Number = int | Decimal
+Span = tuple[int, int]
+"""The least and the most that a draw may give."""
 
 
 class Numbers(tuple[int, ...]):
@@ -62,6 +64,11 @@ def draw_decimal(dice: Dice, *, whole: int, places: int) -> Decimal:
     """Up to `whole` digits before the point and exactly `places` after it, the last not zero."""
     leading = dice.digits(places, whole + places - 1)
     return Decimal(10 * leading + dice.between(1, 9)).scaleb(-places)
+
+
+def draw_exactly(dice: Dice, digits: int, *, places: int) -> Decimal:
+    """Exactly `digits` digits, `places` of them after the point, the last not zero."""
+    return Decimal(10 * dice.digits(digits - 1, digits - 1) + dice.between(1, 9)).scaleb(-places)
 
 
 def draw_list(dice: Dice, shortest: int, longest: int) -> Numbers:

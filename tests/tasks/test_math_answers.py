@@ -10,7 +10,8 @@ from functools import cache
 import pytest
 import sympy
 
-from skillbench.tasks.math import COMPOSITE, SIZES, SKILLS, items
+from skillbench.tasks.math import COMPOSITE, SKILLS, items
+from skillbench.tasks.math.splits import SPLITS
 
 NUMBER = r"-?\d+(?:\.\d+)?"
 LIST = r"\[[^\]]*\]"
@@ -46,7 +47,7 @@ PLACES = {
 
 @cache
 def all_items(skill):
-    return [item for split in SIZES for item in items(skill, split)]
+    return [item for split in SPLITS for item in items(skill, split)]
 
 
 def find(pattern, text):
@@ -89,7 +90,7 @@ def coefficients(left, right="0"):
 
 
 def place(question):
-    name = find(rf"\b({'|'.join(PLACES)})s?(?: place| digit|[.,?])", question)[1]
+    name = find(rf"\b({'|'.join(PLACES)})s?(?: place| digit| position| column|[.,?])", question)[1]
     return Fraction(10) ** PLACES[name]
 
 
@@ -102,29 +103,41 @@ def list_and_numbers(question):
 def digits(question):
     (number,) = re.findall(r"\d+", question)
     listed = [int(digit) for digit in number]
-    return listed[::-1] if re.search("reverse|last to", question) else listed
+    return (
+        listed[::-1]
+        if re.search("reverse|last to|backwards|right to left|on the right", question)
+        else listed
+    )
 
 
 def add(question):
-    find(r"\+|plus|add|sum", question)
+    find(r"\+|plus|add|sum|total|increased|more than|go up", question)
     return sum(numbers(question))
 
 
+def minuend_first(question):
+    return numbers(question)[
+        :: -1 if re.search(r"\d (from|away from|less than) \d", question) else 1
+    ]
+
+
 def subtract(question):
-    find(" - |minus", question)
-    a, b = numbers(question)
+    find(" - |minus|subtract|away|decreased|less than|go down", question)
+    a, b = minuend_first(question)
     return a - b
 
 
 def multiply(question):
-    find(r"\*|times|multipl|product", question)
+    find(r"\*|times|multipl|product|×|factor of", question)
     a, b = numbers(question)
     return a * b
 
 
 def divide(question):
-    find("/|divided by", question)
+    find("/|÷|divid|quotient|go into|multiplied by .* gives", question)
     a, b = numbers(question)
+    if re.search("go into|gives", question):
+        a, b = b, a
     assert a % b == 0, f"{question!r} does not come out even"
     return a / b
 
@@ -135,22 +148,20 @@ def compare(question):
 
 
 def carries(question):
-    find("ones.*carry|carry.*ones", question)
+    find("ones.*carry|carr(y|ied).*ones", question)
     a, b = numbers(question)
     return a % 10 + b % 10 >= 10
 
 
 def borrows(question):
     find("ones.*borrow|borrow.*ones", question)
-    a, b = numbers(question)
-    if re.search(r"\d from \d", question):
-        a, b = b, a
+    a, b = minuend_first(question)
     assert a >= b, f"{question!r} cannot be done in columns"
     return a % 10 < b % 10
 
 
 def remainder(question):
-    find("mod|remainder", question)
+    find("mod|remainder|left over", question)
     a, b = numbers(question)
     assert min(a, b) >= 0, f"{question!r} leaves the sign of the remainder open"
     return a % b
@@ -176,25 +187,25 @@ def element(question):
 
 
 def length(question):
-    find("length|how many", question)
+    find("length|how many|how long|count the|number of items", question)
     (values,) = list_and_numbers(question)
     return len(values)
 
 
 def append(question):
-    find("append|the end", question)
+    find("append|the end|its last|after the last", question)
     values, last = list_and_numbers(question)
     return [*values, last]
 
 
 def sum_of_range(question):
-    find("inclusive", question)
+    find("inclusive|ends included|and including|end with|at least.*at most", question)
     low, high = map(int, numbers(question))
     return sum(range(low, high + 1))
 
 
 def round_half_up(question):
-    find(r"halves round\w* up", question)
+    find(r"halves round\w* up|ties? go\w* up|upwards in a tie|halfway, go up", question)
     (number,) = numbers(question)
     assert number >= 0, f"{question!r} leaves open which way is up"
     unit = place(question)
@@ -202,13 +213,13 @@ def round_half_up(question):
 
 
 def percentage(question):
-    find("(%|percent) of", question)
+    find("%|per ?cent of", question)
     percent, whole = numbers(question)
     return percent * whole / 100
 
 
 def gcd(question):
-    find("gcd|greatest common", question)
+    find("gcd|(greatest|highest) common|largest .* divides both|share .* biggest", question)
     a, b = map(int, numbers(question))
     return math.gcd(a, b)
 
@@ -229,7 +240,13 @@ def solve_system(question):
 
 
 def equation_holds(question):
-    ((left, relation, right),) = STATEMENT.findall(question.replace(" equal ", " = "))
+    for words, sign in {
+        " by | times ": " * ",
+        " and then add |, plus ": " + ",
+        " equal |, do I get |, come to ": " = ",
+    }.items():
+        question = re.sub(words, sign, question)
+    ((left, relation, right),) = STATEMENT.findall(question)
     return RELATIONS[relation](evaluate(left), evaluate(right))
 
 
@@ -251,27 +268,29 @@ def simplify(question):
 
 
 def in_range(question):
-    find("inclusive|at least.*at most", question)
+    find("inclusive|at least.*at most|ends included|and including|<=|no lower.*no higher", question)
     number, low, high = numbers(question)
+    if "<=" in question:
+        number, low = low, number
     assert low <= high, f"{question!r} has its ends the wrong way round"
     return low <= number <= high
 
 
 def search(question):
-    for convention in ("from 0", "first index", "-1 if"):
+    for convention in ("from 0", "first|earliest", "-1 if"):
         find(convention, question)
     values, target = list_and_numbers(question)
     return values.index(target) if target in values else -1
 
 
 def reverse(question):
-    find("reverse", question)
+    find("reverse|backwards|right to left|flip|opposite order", question)
     (values,) = list_and_numbers(question)
     return values[::-1]
 
 
 def count(question):
-    find("occur", question)
+    find("occur|how often|equal to|tally|number of times", question)
     values, target = list_and_numbers(question)
     return values.count(target)
 
@@ -391,6 +410,6 @@ def test_claims_are_found_and_judged():
 @pytest.mark.parametrize("skill", [skill for skill in COMPOSITE if skill != "reverse_list"])
 def test_the_arithmetic_in_derivations_is_true(skill):
     for item in all_items(skill):
-        found = claims(item.derivation)
-        assert found, item
-        assert [claim for claim in found if not holds(*claim)] == [], item
+        claimed = claims(item.derivation)
+        assert claimed, item
+        assert [claim for claim in claimed if not holds(*claim)] == [], item
