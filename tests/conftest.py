@@ -43,6 +43,28 @@ CONFIGS = {
     "bloom": {"n_head": 4},
     "mamba": {"state_size": 4},
 }
+GRANITE_4 = GROUPED | {
+    "layer_types": ["attention"] * DEPTH,
+    "position_embedding_type": "rope",
+    "num_local_experts": 0,
+    "shared_intermediate_size": 48,
+    "attention_multiplier": 0.2,
+    "residual_multiplier": 0.5,
+    "mamba_n_heads": 4,
+    "mamba_d_state": 4,
+    "mamba_chunk_size": 16,
+}
+LINEAR_ATTENTION = {"linear_key_head_dim": 8, "linear_value_head_dim": 8}
+LINEAR_ATTENTION |= {"linear_num_key_heads": 2, "linear_num_value_heads": 2}
+FURTHER_CONFIGS = {  # `tiny` builds these too, but `any_model` leaves them out
+    "granitemoehybrid": GRANITE_4,
+    "granitemoehybrid:experts": GRANITE_4 | {"num_local_experts": 4, "num_experts_per_tok": 2},
+    "granitemoehybrid:mamba": GRANITE_4 | {"layer_types": ["mamba", "attention"] * 2},
+    "lfm2": GROUPED | {"layer_types": ["conv", "full_attention"] * 2},
+    "qwen3_5_text": GROUPED | LINEAR_ATTENTION,
+    "rwkv": {"attention_hidden_size": WIDTH, "intermediate_size": 48, "context_length": 256},
+    "recurrent_gemma": GROUPED | {"lru_width": WIDTH, "w_init_variance_scale": 4.0},
+}
 CHAT_TEMPLATE = (
     "{% for m in messages %}<|turn|>{{ m.role }}\n{{ m.content }}<|end|>{% endfor %}"
     "{% if add_generation_prompt %}<|turn|>assistant\n"
@@ -53,7 +75,7 @@ CHAT_TEMPLATE = (
 
 @pytest.fixture(scope="session")
 def tiny():
-    """Builds a model by its name in `CONFIGS`."""
+    """Builds a model by its name in `CONFIGS` or `FURTHER_CONFIGS`."""
     import torch
     from transformers import AutoConfig, AutoModelForCausalLM
 
@@ -61,7 +83,8 @@ def tiny():
 
     def build(name="llama", seed=0, **changes):
         torch.manual_seed(seed)
-        config = AutoConfig.for_model(name.split(":")[0], **SHAPE | CONFIGS[name] | changes)
+        settings = SHAPE | (CONFIGS | FURTHER_CONFIGS)[name] | changes
+        config = AutoConfig.for_model(name.split(":")[0], **settings)
         return AutoModelForCausalLM.from_config(config).eval()
 
     return build

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from torch import Tensor, nn
 
 from skillbench.engine import plain
+from skillbench.engine.architectures import generates_alone
 from skillbench.engine.engine import Engine
 from skillbench.engine.limits import Limits
 from skillbench.engine.requests import Continuation, Likelihood
@@ -53,6 +54,8 @@ class ContextEngine(Engine):
             return
         waiting: deque[Row[Any]] = deque(rows)
         limits = Limits.for_model(self.model, self.batch_size)
+        if generates_alone(self.model):
+            limits = replace(limits, rows=1)
         unsteered = SteeringTable(nn.ModuleList(), ())
         with self._context as entered:
             model = entered if isinstance(entered, nn.Module) else self.model

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from torch import Tensor
 
 from skillbench.engine import fast, plain
+from skillbench.engine.architectures import obstacle
 from skillbench.engine.backend import Backend
 from skillbench.engine.drift import divergences
 from skillbench.engine.limits import Limits, is_out_of_memory
@@ -16,8 +17,9 @@ from skillbench.engine.requests import Continuation, Likelihood, Request, Respon
 from skillbench.engine.rows import Generation, Recording, Row, Scoring
 from skillbench.interventions.steering import is_steered
 from skillbench.models.blocks import model_shape, text_config
+from skillbench.models.chat import end_tokens
 from skillbench.models.description import ModelDescription, hardware_name
-from skillbench.models.spec import fingerprint
+from skillbench.models.fingerprint import fingerprint
 from skillbench.tasks.inputs.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -39,7 +41,7 @@ class Engine(Backend):
             raise InputError(f"the batch size is {batch_size}; give 1 or more")
         self.model, self.tokenizer, self.config = model.eval(), tokenizer, model.config
         self.batch_size, self.progress = batch_size, progress
-        self.obstacle = fast.obstacle(model)
+        self.obstacle = obstacle(model)
         """Why this model takes the plain path, or `None` on the fast one."""
         self.context: int | None = getattr(text_config(model), "max_position_embeddings", None)
 
@@ -53,13 +55,12 @@ class Engine(Backend):
             width=width,
             context=self.context,
             hardware=hardware_name(self.model.device),
-            fingerprint=fingerprint(self.model),
+            fingerprint=fingerprint(self.model, self.tokenizer),
             path="plain" if self.obstacle else "fast",
         )
 
     def stream_responses(self, requests: Sequence[Request]) -> Iterator[tuple[int, Response]]:
-        ends = self.model.generation_config.eos_token_id
-        end_tokens = {*(ends if isinstance(ends, list) else [ends]), self.tokenizer.eos_token_id}
+        ends = end_tokens(self.model, self.tokenizer)
 
         def row(request: Request) -> Generation:
             if request.max_new_tokens < 1:
@@ -67,7 +68,7 @@ class Engine(Backend):
             budget = request.max_new_tokens
             if self.context:
                 budget = min(budget, self.context - len(request.prompt) + 1)
-            return Generation(request, budget, self.tokenizer, end_tokens)
+            return Generation(request, budget, self.tokenizer, ends)
 
         return self._stream(requests, row, "Generating")
 

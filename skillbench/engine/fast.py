@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from skillbench.engine.architectures import ARCHITECTURES
 from skillbench.engine.attention import IMPLEMENTATION, Pool, Step
 from skillbench.engine.limits import Limits, keep_freed_memory
 from skillbench.engine.projections import PackedProjections
@@ -14,33 +15,9 @@ from skillbench.engine.rows import Recording, Row, deliver
 from skillbench.engine.scheduler import Scheduler, Seat
 from skillbench.engine.taps import SteeringTable, recording
 from skillbench.engine.twins import computed_once, tokenwise_layers
-from skillbench.models.blocks import find_decoder, text_config
+from skillbench.models.blocks import find_decoder
 
-ARCHITECTURES = (
-    "gemma", "gpt2", "gpt_neox", "granite", "llama", "mistral", "mixtral", "olmo2", "phi", "phi3",
-    "qwen2", "qwen3", "qwen3_moe", "smollm3",
-)  # fmt: skip
-"""Those whose tokens mix only through plain causal attention. Each is tested against `generate`."""
-
-
-def obstacle(model: Any) -> str | None:
-    """Why the fast path cannot serve this model exactly, or `None` if it can."""
-    config = text_config(model)
-    if (
-        model.config.model_type not in ARCHITECTURES
-        or "transformers_modules" in type(model).__module__
-    ):
-        return f"the fast path does not cover its architecture, {model.config.model_type}"
-    if getattr(config, "sliding_window", None):
-        return "it has a sliding window"
-    if rescales_positions(model):
-        return "its position encoding changes with the length of the text"
-    return None
-
-
-def rescales_positions(model: Any) -> bool:
-    rope = getattr(text_config(model), "rope_parameters", None) or {}
-    return rope.get("rope_type") in ("dynamic", "longrope")
+__all__ = ["ARCHITECTURES", "run"]
 
 
 def run(model: Any, rows: Sequence[Row[Any]], limits: Limits) -> Iterator[Row[Any]]:

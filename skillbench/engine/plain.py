@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -10,7 +11,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 from transformers import GenerationConfig, LogitsProcessorList, StoppingCriteriaList
 
-from skillbench.engine.fast import rescales_positions
+from skillbench.engine.architectures import generates_alone, rescales_positions
 from skillbench.engine.limits import Limits
 from skillbench.engine.rows import Generation, Recording, Row, deliver
 from skillbench.engine.taps import SteeringTable, recording
@@ -20,8 +21,10 @@ from skillbench.models.blocks import find_decoder
 def run(model: Any, rows: Sequence[Row[Any]], limits: Limits) -> Iterator[Row[Any]]:
     """Yield the rows batch by batch."""
     table = SteeringTable(find_decoder(model)[1], (row.steering for row in rows))
-    # Padding would reach a recurrent state, or the length by which positions are rescaled.
-    pads = not (getattr(model, "_is_stateful", False) or rescales_positions(model))
+    pads = not rescales_positions(model)
+    # Only generation pads on the left. What follows a text cannot reach it, recurrent or not.
+    if isinstance(rows[0], Generation) and generates_alone(model):
+        limits = replace(limits, rows=1)
     waiting = deque(sorted(rows, key=lambda row: -len(row.tokens)))
     while waiting:
         batch = take(waiting, limits, pads)

@@ -12,12 +12,14 @@ from torch import Tensor, nn
 
 from skillbench.engine.scheduler import Seat
 
+_FEED_FORWARD = ("mlp", "shared_mlp", "block_sparse_moe")
+
 
 def tokenwise_layers(block: nn.Module) -> list[nn.Module]:
-    """A block's feed-forward network, and the projections of its attention."""
-    mlp = block.get_submodule("mlp")
-    inside = set(mlp.modules())
-    return [mlp, *(m for m in block.modules() if isinstance(m, nn.Linear) and m not in inside)]
+    """A block's feed-forward networks, and the projections of its attention."""
+    networks = [child for name, child in block.named_children() if name in _FEED_FORWARD]
+    inside = {module for network in networks for module in network.modules()}
+    return networks + [m for m in block.modules() if isinstance(m, nn.Linear) and m not in inside]
 
 
 @contextmanager
