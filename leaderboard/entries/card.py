@@ -54,17 +54,17 @@ class _Section(BaseModel):
 
 
 class DirectionFile(_Section):
-    """Where an entry's directions are. `pack` fills in what is left out."""
+    """`pack` fills in what is left out."""
 
     file: Literal["directions.safetensors"] | None = None
     hub: Annotated[Line, Field(pattern=r"^hf://\S+$")] | None = None
     sha256: Annotated[str, StringConstraints(to_lower=True)] | None = None
     split: Line | None = None
-    """The split or the data on which the author says that the directions were trained."""
+    """What the submitter declares that they were trained on."""
 
 
 class Card(_Section):
-    """What the author says of an entry. None of it is ever run or shown as markup."""
+    """All of it is the submitter's text."""
 
     format_version: int = Field(default=FORMAT_VERSION, ge=1)
     name: Line

@@ -15,7 +15,7 @@ from skillbench.tasks.suites import Result
 def verify(folder: str | os.PathLike[str]) -> Entry:
     """The entry, with every record made again from its item and its response.
 
-    Only the metrics that `claimed` names are taken from the entry.
+    Only the metrics that `claimed` names are taken from the submission.
     """
     entry = load_entry(folder)
     with within(entry.name):
@@ -23,19 +23,19 @@ def verify(folder: str | os.PathLike[str]) -> Entry:
 
 
 def results(run: Run, arm: str) -> dict[str, Result]:
-    """The result for each item under one arm of a loaded entry's run."""
+    """By item, for one arm of a loaded entry's run."""
     asked, records = questions(run), run.by_item[arm]
     score = _score if run.info.arms[arm].select else _score_once
-    scored = {item: score(asked[item], r.response) for item, r in records.items()}
+    found = {item: score(asked[item], r.response) for item, r in records.items()}
     for metric in claimed(run, arm):
         for item, r in records.items():
-            result = scored[item]
-            scored[item] = result | {"scores": result["scores"] | {metric: r.scores[metric]}}
-    return scored
+            result = found[item]
+            found[item] = result | {"scores": result["scores"] | {metric: r.scores[metric]}}
+    return found
 
 
 def _rescored(run: Run) -> Run:
-    asked, scored = questions(run), {arm: results(run, arm) for arm in run.info.arms}
+    asked, found = questions(run), {arm: results(run, arm) for arm in run.info.arms}
     records = [
         Record.of(
             asked[r.item].doc,
@@ -44,7 +44,7 @@ def _rescored(run: Run) -> Run:
             response=r.response,
             tokens=r.tokens,
             ending=r.ending,
-            **scored[r.arm][r.item],
+            **found[r.arm][r.item],
         )
         for r in run.records
     ]
@@ -56,4 +56,4 @@ def _score(question: Question, response: str | None) -> Result:
 
 
 _score_once = lru_cache(maxsize=2**16)(_score)
-"""Entries share their unsteered responses. Remembering steered ones would cost more than it saves."""
+"""For the unsteered arms, which entries have in common. Keeping the others costs more time."""
