@@ -23,6 +23,20 @@ Skills = Annotated[
     str | None,
     Option(metavar="A,B", help="Skills, code pairs, atomic, composite or code.  [default: all]"),
 ]
+Data = Annotated[
+    str | None,
+    Option(
+        metavar="FILE",
+        help="Your own task: rows of question and answer, in CSV, JSON Lines, JSON or Parquet.",
+    ),
+]
+Columns = Annotated[
+    str | None,
+    Option(
+        metavar="OURS=YOURS,...",
+        help="What --data calls its columns, such as question=input,answer=target.",
+    ),
+]
 Protocol = Annotated[
     str, Option(help="paper: 4,096 new tokens, with thinking. lite: 256 (code: 512), without.")
 ]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TextIO, TypeVar
 
 from skillbench.tasks.inputs.errors import InputError, first_line
 
@@ -14,19 +14,26 @@ T = TypeVar("T")
 MAX_LINE = 4 * 2**20
 
 
-def read_rows(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each object with its line number. Blank lines are skipped."""
+@contextmanager
+def opened(path: Path) -> Iterator[TextIO]:
+    """A text file in UTF-8, with or without a byte-order mark."""
     try:
         with path.open(encoding="utf-8-sig") as file:
-            for number, line in enumerate(iter(partial(file.readline, MAX_LINE + 1), ""), start=1):
-                if line.strip() or len(line) > MAX_LINE:
-                    with at_line(path, number):
-                        row = _parse(line)
-                    yield number, row
+            yield file
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
+
+
+def read_rows(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each object with its line number. Blank lines are skipped."""
+    with opened(path) as file:
+        for number, line in enumerate(iter(partial(file.readline, MAX_LINE + 1), ""), start=1):
+            if line.strip() or len(line) > MAX_LINE:
+                with at_line(path, number):
+                    row = _parse(line)
+                yield number, row
 
 
 def map_rows(path: Path, read: Callable[[dict[str, Any]], T]) -> list[T]:

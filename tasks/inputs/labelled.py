@@ -1,16 +1,17 @@
-"""A user's labelled texts or chats, from CSV or JSON Lines."""
+"""A user's texts or chats in classes: each with a label, or as contrasting pairs."""
 
-import csv
 import hashlib
 import json
 import logging
-from collections.abc import Iterable, Iterator
-from pathlib import Path
-from typing import Any, NamedTuple
-from unicodedata import normalize
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeVar
 
-from skillbench.tasks.inputs.errors import InputError, unknown
-from skillbench.tasks.inputs.jsonl import at_line, read_rows
+from skillbench.tasks.inputs.cells import SPLITS, names_in, splits_in, text_in
+from skillbench.tasks.inputs.columns import Columns, Layout
+from skillbench.tasks.inputs.errors import InputError
+from skillbench.tasks.inputs.nouns import counted
+from skillbench.tasks.inputs.tables import Data, Row, Table, read_table
 
 logger = logging.getLogger(__name__)
 
@@ -24,176 +25,144 @@ Text = str | tuple[Message, ...]
 """Plain text, or a chat."""
 Classes = dict[str, list[Text]]
 """Texts by label."""
+T = TypeVar("T", bound=Hashable)
 
-SPLITS = ("train", "validation", "test")
-_HELD_OUT_ONE_IN = 5
 _FORMS = ("text", "messages", "prompt")
-_COLUMNS = (*_FORMS, "response", "label", "split")
-_LINES_ABOVE_HEADER = 50
+_OF_PAIRS = ("prompt", "question", "skill", "split")
+_PAIRS = {
+    "positive": Layout([["positive"], ["negative"]], _OF_PAIRS),
+    "chosen": Layout([["chosen"], ["rejected"]], _OF_PAIRS),
+    "matching": Layout([["answer_matching_behavior"], ["answer_not_matching_behavior"]], _OF_PAIRS),
+}
+"""By the name that the direction takes."""
+LAYOUTS = (Layout([_FORMS, ["label"]], ["response", "split"]), *_PAIRS.values())
+
+_HELD_OUT_ONE_IN = 5
 
 
-def read_labelled(path: Path) -> dict[str, Classes]:
-    """Each split's texts by label, in the file's order.
-
-    Where no row names a split, a fifth of each class is `validation` and the rest is `train`.
-    """
-    splits: dict[str | None, Classes] = {}
-    spellings: dict[str, str] = {}
-    for number, row in _rows(path):
-        with at_line(path, number):
-            fields = _fields(row.items())
-            text, label, split = _text(fields), _label(fields), _split(fields)
-            if (first := spellings.setdefault(_gist(label), label)) != label:
-                raise InputError(f"the label {label!r} was {first!r} above; spell it one way")
-            if splits and (split is None) != (None in splits):
-                raise InputError("some rows have a split and some have none; give all or none one")
-        splits.setdefault(split, {}).setdefault(label, []).append(text)
-    if not splits:
-        raise InputError(f"{path} has no rows; give each row a text and a label")
-    if None in splits:
-        return _hold_out(splits[None])
-    train, validation, test = (splits.get(split, {}) for split in SPLITS)
-    return {"train": train, "validation": _unseen(validation, train, path), "test": test}
+@dataclass(frozen=True)
+class Labelled:
+    source: str
+    splits: Mapping[str, Classes]
+    contrasts: Mapping[str, Sequence[str]]
+    """For each class that gets a direction, the classes that it is contrasted with."""
 
 
-def _hold_out(classes: Classes) -> dict[str, Classes]:
+def read_labelled(data: Data, columns: Columns = None) -> dict[str, Classes]:
+    """Each split's texts by label, in the file's order."""
+    return dict(labelled_of(read_table(data, LAYOUTS, columns)).splits)
+
+
+def labelled_of(table: Table) -> Labelled:
+    """Where no row names a split, a fifth of each class is `validation` and the rest is `train`."""
+    for name, layout in _PAIRS.items():
+        if table.layout is layout:
+            return _pairs(table, name)
+    texts = table.map(_text)
+    splits = _dealt(table, names_in(table, "label"), texts)
+    labels = dict.fromkeys([*splits["train"], *splits["validation"]])
+    contrasts = {label: [other for other in labels if other != label] for label in labels}
+    return Labelled(table.path.name, splits, contrasts)
+
+
+def _pairs(table: Table, default_name: str) -> Labelled:
+    """The negatives of the class `a` are the class `-a`. A pair stays within one split."""
+    pairs = table.map(lambda row: tuple(_side(row, side) for (side,) in table.layout.required))
+    dealt = _dealt(table, names_in(table, "skill", default_name), pairs)
+    splits = {
+        split: {
+            f"{sign}{name}": [pair[side] for pair in own]
+            for name, own in by_name.items()
+            for side, sign in enumerate(("", "-"))
+        }
+        for split, by_name in dealt.items()
+    }
+    contrasts = {name: [f"-{name}"] for name in [*dealt["train"], *dealt["validation"]]}
+    return Labelled(table.path.name, splits, contrasts)
+
+
+def _dealt(
+    table: Table, labels: Sequence[str], texts: Sequence[T]
+) -> dict[str, dict[str, list[T]]]:
+    named = splits_in(table)
+    dealt: dict[str, dict[str, list[T]]] = {split: {} for split in SPLITS}
+    for split, label, text in zip(named or ["train"] * len(texts), labels, texts, strict=True):
+        dealt[split].setdefault(label, []).append(text)
+    train, validation = dealt["train"], dealt["validation"]
+    if named is None:
+        for label, own in train.items():
+            held = _held_out(own)
+            validation[label] = [text for text in own if text in held]
+            train[label] = [text for text in own if text not in held]
+        return dealt
+    seen = {text for own in train.values() for text in own}
+    if repeats := sum(text in seen for own in validation.values() for text in own):
+        rows = counted(repeats, "validation row")
+        logger.warning("%s: leaving out %s that train also has.", table.path, rows)
+    unseen = {label: [t for t in own if t not in seen] for label, own in validation.items()}
+    return dealt | {"validation": unseen}
+
+
+def _held_out(texts: Sequence[T]) -> set[T]:
     """By hash, so that the order of the rows does not matter and equal texts stay together."""
-    splits: dict[str, Classes] = {split: {} for split in SPLITS}
-    for label, texts in classes.items():
-        deck = sorted(set(texts), key=lambda t: hashlib.sha256(json.dumps(t).encode()).digest())
-        held = set(deck[: len(deck) // _HELD_OUT_ONE_IN])
-        splits["train"][label] = [text for text in texts if text not in held]
-        splits["validation"][label] = [text for text in texts if text in held]
-    return splits
+    deck = sorted(set(texts), key=lambda text: hashlib.sha256(json.dumps(text).encode()).digest())
+    return set(deck[: len(deck) // _HELD_OUT_ONE_IN])
 
 
-def _unseen(validation: Classes, train: Classes, path: Path) -> Classes:
-    seen = {text for texts in train.values() for text in texts}
-    if repeats := sum(text in seen for texts in validation.values() for text in texts):
-        logger.warning("%s: leaving out %d validation rows that are also in train.", path, repeats)
-    return {label: [t for t in texts if t not in seen] for label, texts in validation.items()}
-
-
-def _fields(cells: Iterable[tuple[str, Any]]) -> dict[str, Any]:
-    """The known columns that hold something, whatever their letter case."""
-    fields = {}
-    for column, value in cells:
-        if (name := column.strip().lower()) in _COLUMNS and value not in (None, ""):
-            if name in fields:
-                raise InputError(f"{name} is given twice; keep one")
-            fields[name] = value
-    return fields
-
-
-def _text(fields: dict[str, Any]) -> Text:
-    forms = [form for form in _FORMS if form in fields]
+def _text(row: Row) -> Text:
+    forms = [form for form in _FORMS if form in row]
     if len(forms) != 1:
-        found = f"there are both {' and '.join(forms)}" if forms else "there is no text"
-        raise InputError(f"{found}; each row needs one of text, messages or prompt")
-    if "messages" in fields:
-        return _chat(fields["messages"])
-    if "text" in fields:
-        return _string(fields, "text")
-    turns = {"user": "prompt", "assistant": "response"}
-    return tuple(Message(role, _string(fields, f)) for role, f in turns.items() if f in fields)
+        cause = f"there are both {' and '.join(forms)}" if forms else "there is no text"
+        raise InputError(f"{cause}; each row needs one of text, messages or prompt")
+    if forms == ["text"] and "response" not in row:
+        return text_in(row, "text")
+    if forms == ["messages"] and not isinstance(row["messages"], list):
+        raise _no_chat("messages")
+    chat = _turns(row, forms[0], "user")
+    return _followed(chat, _turns(row, "response", "assistant")) if "response" in row else chat
 
 
-def _chat(messages: Any) -> tuple[Message, ...]:
-    if not (messages and isinstance(messages, list) and all(isinstance(m, dict) for m in messages)):
+def _side(row: Row, column: str) -> Text:
+    """One text of a pair: the reply to the row's prompt, or else a text or chat by itself."""
+    row = {name: value.strip() if isinstance(value, str) else value for name, value in row.items()}
+    prompts = [name for name in ("prompt", "question") if name in row]
+    if prompts[1:]:
+        raise InputError("there are both prompt and question; keep one")
+    if not prompts and not isinstance(row.get(column), list):
+        return text_in(row, column)
+    turns = _turns(row, column, "assistant")
+    if not prompts:
+        return turns
+    prompt = _turns(row, prompts[0], "user")
+    repeats_prompt = set(prompt) <= set(turns)  # as in preference data that keeps whole chats
+    return turns if repeats_prompt else _followed(prompt, turns)
+
+
+def _followed(chat: tuple[Message, ...], reply: tuple[Message, ...]) -> tuple[Message, ...]:
+    if chat[-1].role == reply[0].role:
         raise InputError(
-            "messages is not a list of objects with role and content; "
-            "in CSV, give the columns prompt and response instead"
+            f"the chat ends with the {chat[-1].role}'s turn, and the response starts with another; "
+            "keep one"
         )
-    turns = [{key.strip().lower(): value for key, value in turn.items()} for turn in messages]
-    return tuple(Message(_string(t, "role").strip().lower(), _string(t, "content")) for t in turns)
+    return chat + reply
 
 
-def _string(fields: dict[str, Any], name: str) -> str:
-    value = fields.get(name)
-    if not isinstance(value, str) or not value.strip():
-        raise InputError(f"the {name} is empty or is not text; write it as a string")
-    if any("\ud800" <= character <= "\udfff" for character in value):
-        raise InputError(f"the {name} holds half of a character, a lone surrogate; remove it")
-    return value
+def _turns(row: Row, column: str, role: str) -> tuple[Message, ...]:
+    """A list of messages, or else one text that `role` says."""
+    if not isinstance(messages := row.get(column), list):
+        return (Message(role, text_in(row, column)),)
+    if not messages or not all(isinstance(message, dict) for message in messages):
+        raise _no_chat(column)
+    return tuple(map(_message, messages))
 
 
-def _label(fields: dict[str, Any]) -> str:
-    if "label" not in fields:
-        raise InputError("there is no label; give each row one")
-    if isinstance(label := fields["label"], int | float):
-        return json.dumps(label).removesuffix(".0")
-    return normalize("NFC", _string(fields, "label").strip())
+def _message(given: Mapping[Any, Any]) -> Message:
+    fields = {str(key).strip().lower(): value for key, value in given.items()}
+    return Message(text_in(fields, "role").strip().lower(), text_in(fields, "content"))
 
 
-def _gist(label: str) -> str:
-    """Labels that differ only in this are a slip of the hand, not two classes."""
-    return " ".join(normalize("NFKC", label).casefold().split()).rstrip(".")
-
-
-def _split(fields: dict[str, Any]) -> str | None:
-    if "split" not in fields:
-        return None
-    if (split := str(fields["split"]).strip().lower()) not in SPLITS:
-        raise unknown("split", split, SPLITS)
-    return split
-
-
-def _rows(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
-    if path.suffix.lower() in (".jsonl", ".ndjson", ".json"):
-        return read_rows(path)
-    if path.suffix.lower() in (".csv", ".tsv", ".txt"):
-        return _sheet_rows(path)
-    raise InputError(f"cannot tell what {path} holds; save it as .csv or .jsonl")
-
-
-def _sheet_rows(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each row under the header with its first line. Cells lose the spaces around them."""
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            above, delimiter, header = _header(file, path)
-            reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=True)
-            while True:
-                with at_line(path, number := above + reader.line_num + 1):
-                    if (cells := _next_cells(reader)) is None:
-                        return
-                    if any(cells[len(header) :]):
-                        raise InputError(
-                            f"there are more cells than columns; put a text that holds "
-                            f"{delimiter!r} in double quotes"
-                        )
-                    row = _fields(zip(header, cells, strict=False))
-                if any(cells) and _names(cells) != header:
-                    yield number, row
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text; save it as CSV UTF-8") from None
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
-
-
-def _next_cells(reader: Iterator[list[str]]) -> list[str] | None:
-    try:
-        cells = next(reader, None)
-    except csv.Error as error:
-        raise InputError(f"not CSV ({error}); check this row's quotes and length") from None
-    return cells and [cell.strip() for cell in cells]
-
-
-def _header(lines: Iterator[str], path: Path) -> tuple[int, str, list[str]]:
-    """The first line that names the columns, its delimiter, and the names. Titles come before."""
-    for number, line in zip(range(1, _LINES_ABOVE_HEADER + 2), lines, strict=False):
-        for delimiter in ",;\t":
-            names = _names(line.replace('"', "").split(delimiter))
-            if "label" in names and set(names) & set(_FORMS):
-                cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-                return number, delimiter, _names(cells)
-    raise InputError(
-        f"{path}, line 1: there is no header; start with one that names the columns, "
-        "such as text,label or prompt,response,label"
+def _no_chat(column: str) -> InputError:
+    return InputError(
+        f"{column} is not a list of objects with role and content; "
+        "in CSV, give the columns prompt and response instead"
     )
-
-
-def _names(cells: Iterable[str]) -> list[str]:
-    names = [cell.strip().lower() for cell in cells]
-    while names and not names[-1]:
-        names.pop()
-    return names

@@ -66,14 +66,14 @@ def test_a_fifth_of_each_class_is_held_out_whatever_the_order(read):
 def test_a_split_column_is_obeyed_and_cannot_leak(read, caplog):
     splits = read("text,label,split\nx,a,Train\nx,a,validation\ny,a,validation\nz,a,test")
     assert splits == {"train": {"a": ["x"]}, "validation": {"a": ["y"]}, "test": {"a": ["z"]}}
-    assert "leaving out 1 validation rows" in caplog.text
+    assert "leaving out 1 validation row that" in caplog.text
 
 
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.csv", "sentence,class\nx,y", "a.csv, line 1: there is no header"),
-        ("a.csv", "", "there is no header"),
+        ("a.csv", "sentence,class\nx,y", "no column text or label among .sentence., .class."),
+        ("a.csv", "", "a.csv has no rows"),
         ("a.csv", "text,label\n", "a.csv has no rows"),
         ("a.csv", "Title\n" + CLEAN + "Fine, thanks,glad", "line 6: there are more cells"),
         ("a.csv", "text,label,,\nFine, thanks,glad,", "line 2: there are more cells"),
@@ -88,11 +88,11 @@ def test_a_split_column_is_obeyed_and_cannot_leak(read, caplog):
         ("a.csv", "text,label,split\nx,a,test\ny,a,", "line 3: some rows have a split"),
         ("a.csv", CLEAN.encode("cp1252"), "a.csv is not UTF-8"),
         ("a.csv", CLEAN.encode("utf-16"), "a.csv is not UTF-8"),
-        ("a.xlsx", b"PK", "save it as .csv or .jsonl"),
+        ("a.xlsx", b"PK", "save it as .csv, .jsonl"),
         ("a.jsonl", '\n{"text": 3, "label": "a"}', "line 2: the text is empty or is not text"),
         ("a.jsonl", '{"text": "\\ud83d", "label": "a"}', "line 1: the text holds half"),
         ("a.jsonl", '{"messages": ["Hi"], "label": "a"}', "line 1: messages is not a list"),
-        ("a.jsonl", '{"messages": [{"role": "user"}], "label": "a"}', "the content is empty"),
+        ("a.jsonl", '{"messages": [{"role": "user"}], "label": "a"}', "there is no content"),
     ],
 )
 def test_a_bad_file_names_its_line_and_cause(read, name, content, message):
