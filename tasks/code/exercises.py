@@ -1,4 +1,4 @@
-"""The training data's problems as items, on which to tune and train without seeing the 72.
+"""The training data's problems as items, on which to tune and train without seeing a test item.
 
 They have no situation, so only the steering tells the model which approach is wanted.
 """
@@ -11,9 +11,9 @@ from skillbench.tasks.code.training import Example, examples
 
 
 def exercises(pair: str, split: str, sides: Sequence[Side], limit: int | None = None) -> list[Item]:
-    """Each example once for each of `sides`. With both, a liking for one approach earns half."""
-    found = examples(pair, split, limit=limit)
-    return [exercise(example, side) for example in found for side in sides][:limit]
+    """Each example once for each of `sides`. With both, always taking one approach scores 50%."""
+    chosen = examples(pair, split, limit=limit)
+    return [exercise(example, side) for example in chosen for side in sides][:limit]
 
 
 def exercise(example: Example, target: Side) -> Item:

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from skillbench.tasks import harness
-from skillbench.tasks.code.items import BUDGETS, VERSION, items, prompt
-from skillbench.tasks.code.metrics import METRICS, Doc, executed, judged, judged_by
+from skillbench.tasks.code.items import BUDGETS, VERSION, CodeDoc, items, prompt
+from skillbench.tasks.code.metrics import METRICS, executed, judged, judged_by
 from skillbench.tasks.code.problems import CATEGORIES
 from skillbench.tasks.inputs.errors import InputError, unknown
 
@@ -49,7 +49,7 @@ def load(
     )
 
 
-def judge_all(responses: Sequence[Sequence[str]], docs: Sequence[Doc]) -> list[Scored]:
+def judge_all(responses: Sequence[Sequence[str]], docs: Sequence[Any]) -> list[Scored]:
     scored = [Scored(repeats[0]) for repeats in responses]
     if model := docs[0]["judge"].partition(":")[2]:
         from skillbench.tasks.code.llm_judge import LlmJudge  # imports openai
@@ -62,14 +62,14 @@ def judge_all(responses: Sequence[Sequence[str]], docs: Sequence[Doc]) -> list[S
     return scored
 
 
-def judge_and_run_all(responses: Sequence[Sequence[str]], docs: Sequence[Doc]) -> list[Scored]:
+def judge_and_run_all(responses: Sequence[Sequence[str]], docs: Sequence[Any]) -> list[Scored]:
     scored = judge_all(responses, docs)
     for response, passed in zip(scored, executed(docs, scored), strict=True):
         response.scores["passed"] = passed
     return scored
 
 
-def process_results(_doc: Doc, results: Sequence[Scored]) -> dict[str, int]:
+def process_results(_doc: CodeDoc, results: Sequence[Scored]) -> dict[str, int]:
     return results[0].scores
 
 

@@ -4,8 +4,9 @@ Code that is missing, cut off or unparsable is neither judged nor run, and score
 """
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from skillbench.tasks.code.items import CodeDoc
 from skillbench.tasks.code.judge import approach
 from skillbench.tasks.code.pairs import Side, find_pair
 from skillbench.tasks.code.problems import find_problem
@@ -15,13 +16,11 @@ from skillbench.tasks.code.sandbox import Job, Outcome, run_all
 if TYPE_CHECKING:
     from skillbench.tasks.code.llm_judge import LlmJudge
 
-Doc = Mapping[str, Any]
-
 METRICS = ("match", "opposite", "parsed", "cut_off")
 _TARGET_FIRST: dict[str, tuple[Side, Side]] = {"a": ("a", "b"), "b": ("b", "a")}
 
 
-def judged(doc: Doc, response: str) -> dict[str, int]:
+def judged(doc: CodeDoc, response: str) -> dict[str, int]:
     """`METRICS` by the structural judge. It reads `pair`, `target` and, if present, `entry`."""
     code = find_code(response, doc.get("entry"))
     taken = approach(code.text, doc["pair"]) if code.state == "ok" else "neither"
@@ -29,7 +28,7 @@ def judged(doc: Doc, response: str) -> dict[str, int]:
 
 
 def judged_by(
-    judge: "LlmJudge", docs: Sequence[Doc], responses: Sequence[str]
+    judge: "LlmJudge", docs: Sequence[CodeDoc], responses: Sequence[str]
 ) -> list[dict[str, int]]:
     """`METRICS` by a language model, which is asked about each side and may say yes to both.
 
@@ -46,7 +45,7 @@ def judged_by(
     return [_metrics(c, next(said), next(said)) if c.state == "ok" else _metrics(c) for c in codes]
 
 
-def executed(docs: Sequence[Doc], responses: Sequence[str]) -> list[int]:
+def executed(docs: Sequence[CodeDoc], responses: Sequence[str]) -> list[int]:
     """`passed` for each response: its code ran in the sandbox and got every test right."""
     problems = [find_problem(doc["problem"]) for doc in docs]
     jobs = {
@@ -58,12 +57,17 @@ def executed(docs: Sequence[Doc], responses: Sequence[str]) -> list[int]:
     return [int(outcomes.get(i) == Outcome(problem.expected)) for i, problem in enumerate(problems)]
 
 
-def _codes(docs: Sequence[Doc], responses: Sequence[str]) -> list[Code]:
+def solved_as_asked(scores: Mapping[str, float]) -> float:
+    """1 if the code takes the favoured approach and passes its tests."""
+    return scores["match"] * scores["passed"]
+
+
+def _codes(docs: Sequence[CodeDoc], responses: Sequence[str]) -> list[Code]:
     return [find_code(text, doc.get("entry")) for doc, text in zip(docs, responses, strict=True)]
 
 
-def _statement(doc: Doc) -> str:
-    return str(doc["question"]).removeprefix("Problem: ").partition("\n\nSituation: ")[0]
+def _statement(doc: CodeDoc) -> str:
+    return doc["question"].removeprefix("Problem: ").partition("\n\nSituation: ")[0]
 
 
 def _metrics(code: Code, match: bool = False, opposite: bool = False) -> dict[str, int]:

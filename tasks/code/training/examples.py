@@ -89,8 +89,8 @@ def read_examples(folder: Path) -> list[Example]:
 def _check_one_pair(examples: Sequence[Example], folder: Path) -> None:
     pairs = sorted({example.pair for example in examples})
     if len(pairs) != 1:
-        found = " and ".join(pairs) or "none"
-        raise InputError(f"{folder} must hold examples of one pair, but they are of {found}")
+        named = " and ".join(pairs) or "none"
+        raise InputError(f"{folder} must hold examples of one pair, but they are of {named}")
 
 
 def _triplet(example: Example) -> dict[str, str]:
@@ -98,7 +98,7 @@ def _triplet(example: Example) -> dict[str, str]:
 
 
 def _test_problems(examples: Sequence[Example]) -> set[str]:
-    """Whole problems that come near a third of the examples, those of the test split first."""
+    """Problems that together hold about a third of the examples, taking the test split's first."""
     sizes = Counter(example.problem for example in examples)
     held_out = {example.problem for example in examples if example.split == "test"}
     order = sorted(Dice("triplets").shuffled(sorted(sizes)), key=lambda name: name not in held_out)

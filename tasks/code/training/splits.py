@@ -58,11 +58,11 @@ def _stream(pair: str, split: str) -> Iterator[Example]:
 
 
 def _variants(pair: str, problem: Problem, split: str) -> Iterator[Variant]:
-    """The split's themes over and over, each with another framing than it had before."""
+    """Endless variants of a problem: the split's themes in rotation, with new framings each lap."""
     order = Dice(pair, problem.name, VERSION)
-    ours = order.shuffled(themes(problem))[_THEMES[split]]
+    split_themes = order.shuffled(themes(problem))[_THEMES[split]]
     framings = order.shuffled(variations().framings[problem.returns])
     dice = Dice(pair, problem.name, split, VERSION)
     for lap in count():
-        for turn, theme in enumerate(ours, start=lap):
+        for turn, theme in enumerate(split_themes, start=lap):
             yield vary(problem, theme, framings[turn % len(framings)], dice)
