@@ -17,13 +17,13 @@ jobs:
         shell: bash
     steps:
       - name: Check out the base branch, whose code runs
-        uses: actions/checkout@v4
+        uses: actions/checkout@v7
         with:
           ref: ${{ github.event.pull_request.base.sha }}
           path: trusted
           persist-credentials: false
       - name: Check out the pull request, which is only read
-        uses: actions/checkout@v4
+        uses: actions/checkout@v7
         with:
           path: submitted
           fetch-depth: 2 # the merge commit, and the base branch as its first parent
@@ -46,7 +46,7 @@ jobs:
                 exit 1 ;;
             esac
           done <changed 3>entries
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
       - run: trusted/scripts/install
