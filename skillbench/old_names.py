@@ -47,6 +47,7 @@ MOVED = {
     "settings": "interventions.settings",
     "steering": "interventions.steering",
     "studies.judging": "studies.judges",
+    "tasks.code.entries": "tasks.code.definitions",
     "tasks.code.scoring": "tasks.code.metrics",
     "tasks.code.synthesis.proposing": "tasks.code.synthesis.proposals",
     "tasks.code.synthesis.solving": "tasks.code.synthesis.solutions",

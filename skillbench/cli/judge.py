@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 JUDGES = ("structural", "llm")
 
 Judge = Annotated[str, Option(help="structural reads the syntax tree. llm asks a language model.")]
-_MODEL = "The llm judge's model.  [default: gpt-4o-mini]"
+_MODEL = "The llm judge's model.  [default: gpt-6-luna]"
 JudgeModel = Annotated[str | None, Option(help=_MODEL)]
 BaseUrl = Annotated[
     str | None,
@@ -75,7 +75,7 @@ def llm_judge(
     from skillbench.tasks.code.llm_judge import LlmJudge
 
     llm = LlmJudge(model or LlmJudge.model, base_url, workers=workers)
-    llm.matches([])  # a missing key or a bad URL fails now, not after generating
+    llm.check()
     return llm
 
 

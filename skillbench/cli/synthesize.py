@@ -46,7 +46,9 @@ def synthesize(
             help="Dollars for a million tokens; MODEL=0 if it is free. Repeat it for each model.",
         ),
     ] = None,
-    max_tokens: Annotated[int, Option(min=1, help="The longest reply.")] = Plan.max_tokens,
+    max_tokens: Annotated[
+        int, Option(min=1, help="The longest reply, with any reasoning.")
+    ] = Plan.max_tokens,
     workers: Workers = Plan.workers,
     dry_run: Annotated[bool, Option("--dry-run", help="Only estimate the cost.")] = False,
     as_json: options.Json = False,

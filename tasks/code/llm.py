@@ -1,10 +1,11 @@
 """Calls to any OpenAI-compatible server. Retries are the `openai` client's own."""
 
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
-from typing import Annotated, Self, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 
 import httpx2
 import openai
@@ -19,6 +20,8 @@ R = TypeVar("R")
 KEY_VARIABLE = "OPENAI_API_KEY"
 RETRIES = 5
 _SHORTEST_SECRET = 16
+_REASONING_MODEL = re.compile(r"(?:^|[/:.])(?:gpt-[5-9]|o\d)")
+"""OpenAI's, from o1 and GPT-5 on, also behind a prefix such as `openai/` or `ft:`."""
 
 
 class ServerError(InputError):
@@ -63,17 +66,11 @@ class Server:
         key_variable: str = KEY_VARIABLE,
         http: Callable[[], httpx2.Client] = openai.DefaultHttpxClient,
     ) -> None:
-        if base_url is None:
-            base_url = os.environ.get("OPENAI_BASE_URL")
+        base_url, self._key = url_and_key(base_url, key_variable)
         self._key_variable = key_variable
-        self._key = os.environ.get(key_variable, "").strip()
-        if not self._key and base_url is None:
-            raise InputError(f"{key_variable} is not set; set it, or give another base URL")
-        if not all("!" <= character <= "~" for character in self._key):
-            raise InputError(f"{key_variable} holds a character that no key has; set it again")
         self._client = openai.OpenAI(
             api_key=self._key or "none",
-            base_url=None if base_url is None else _checked(base_url, key_variable),
+            base_url=base_url,
             max_retries=RETRIES,
             http_client=http(),
         )
@@ -91,8 +88,7 @@ class Server:
             reply = self._client.chat.completions.with_raw_response.create(
                 model=model,
                 messages=[{"role": "user", "content": prompt.encode(errors="replace").decode()}],
-                temperature=temperature,
-                max_tokens=max_tokens,
+                **_sampling(model, temperature, max_tokens),
             )
             text = _Completion.model_validate_json(reply.content).choices[0].message.content or ""
         # A placeholder such as `EMPTY` is no secret, and may well be a word of the reply.
@@ -142,6 +138,27 @@ class Server:
 
     def _without_key(self, text: str) -> str:
         return text.replace(self._key, "[key]") if self._key else text
+
+
+def url_and_key(base_url: str | None, key_variable: str = KEY_VARIABLE) -> tuple[str | None, str]:
+    """The server's URL, which is None for OpenAI's, and its key. Both are checked, offline."""
+    if base_url is None:
+        base_url = os.environ.get("OPENAI_BASE_URL")
+    key = os.environ.get(key_variable, "").strip()
+    if not key and base_url is None:
+        raise InputError(f"{key_variable} is not set; set it, or give another base URL")
+    if not all("!" <= character <= "~" for character in key):
+        raise InputError(f"{key_variable} holds a character that no key has; set it again")
+    return None if base_url is None else _checked(base_url, key_variable), key
+
+
+def _sampling(model: str, temperature: float, max_tokens: int) -> dict[str, Any]:
+    """No one request suits all models. OpenAI's reasoning models refuse `max_tokens` and a
+    temperature, while several other servers ignore `max_completion_tokens` and write on.
+    """
+    if _REASONING_MODEL.search(model):
+        return {"max_completion_tokens": max_tokens, "reasoning_effort": "low"}
+    return {"max_tokens": max_tokens, "temperature": temperature}
 
 
 def _checked(base_url: str, key_variable: str) -> str:

@@ -6,7 +6,7 @@ from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from pathlib import Path
 
-from skillbench.tasks.code.llm import Server, ServerError, in_parallel
+from skillbench.tasks.code.llm import Server, ServerError, in_parallel, url_and_key
 from skillbench.tasks.code.llm_store import digest, remembered
 from skillbench.tasks.inputs.files import cache_folder, check_writable
 from skillbench.tasks.scoring.boxes import outside_thinking
@@ -42,7 +42,7 @@ def question(case: Case) -> str:
 
 @dataclass(frozen=True)
 class LlmJudge:
-    model: str = "gpt-4o-mini"
+    model: str = "gpt-6-luna"
     base_url: str | None = None
     cache: Path | None = None
     """The folder of verdicts. By default it is `judge` in SkillBench's cache."""
@@ -52,6 +52,10 @@ class LlmJudge:
     @property
     def name(self) -> str:
         return f"llm:{self.model}"
+
+    def check(self) -> None:
+        """Refuse a missing key or a bad URL, so that a run need not generate first to learn it."""
+        url_and_key(self.base_url)
 
     def matches(self, cases: Sequence[Case]) -> list[bool]:
         """Whether each code follows its approach. Each verdict is cached as it arrives.

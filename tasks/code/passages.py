@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from skillbench.tasks.code.entries import Definition, Function, is_scaffolding, mentioned, parse
+from skillbench.tasks.code.definitions import Definition, Function, is_scaffolding, mentioned, parse
 
 Fault = Literal["cut_off", "unparsable"]
 

@@ -9,7 +9,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from skillbench.tasks.code.entries import SCAFFOLDING, functions, same_name
+from skillbench.tasks.code.definitions import SCAFFOLDING, functions, same_name
 from skillbench.tasks.code.passages import Passage, read_passage
 from skillbench.tasks.scoring.boxes import outside_thinking
 

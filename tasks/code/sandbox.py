@@ -19,7 +19,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Any, Literal, NamedTuple
 
-from skillbench.tasks.code.entries import Entry, find_entry, parse
+from skillbench.tasks.code.definitions import FunctionName, find_function, parse
 from skillbench.tasks.inputs.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -71,7 +71,7 @@ def run(
     """Call `entry` with each list of arguments, by default at the strongest level that works."""
     if sys.platform == "win32":
         raise InputError("the sandbox needs Linux or macOS; on Windows, run it under WSL")
-    target = find_entry(parse(code) or (), entry) or Entry(entry)
+    target = find_function(parse(code) or (), entry) or FunctionName(entry)
     request = {"code": code, "calls": calls, "limits": asdict(limits), **asdict(target)}
     with (
         TemporaryDirectory(prefix="skillbench-", ignore_cleanup_errors=True) as folder,

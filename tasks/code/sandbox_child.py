@@ -5,6 +5,7 @@ Each line of its report is `["result", value]`, `["error", cause]` or, last, `["
 
 import __future__
 
+import _thread
 import json
 import os
 import resource
@@ -14,8 +15,6 @@ from typing import Any, NoReturn
 
 _FILE = "<solution>"
 _STARTS = {
-    "_thread.start_joinable_thread",
-    "_thread.start_new_thread",
     "os.exec",
     "os.fork",
     "os.forkpty",
@@ -35,10 +34,14 @@ def fail(cause: str) -> NoReturn:
     os._exit(1)
 
 
-def refuse_processes(event: str, _: object) -> None:
+def refuse_start(*_: object, **__: object) -> NoReturn:
     """RLIMIT_NPROC does not bind root, and the code could catch its error. This ends the run."""
+    fail("tried to start a process or thread")
+
+
+def refuse_processes(event: str, _: object) -> None:
     if event in _STARTS:
-        fail("tried to start a process or thread")
+        refuse_start()
 
 
 def lower(limit: int, value: int, grace: int = 0) -> None:
@@ -58,6 +61,9 @@ def confine(limits: dict[str, int]) -> None:
     signal.signal(signal.SIGXFSZ, signal.SIG_DFL)  # Python ignores it, and would only raise
     signal.alarm(limits["wall_seconds"] + 1)  # in case the parent is killed first
     sys.addaudithook(refuse_processes)
+    # Not every Python audits a new thread. `threading` is not yet imported, so it takes these.
+    for start in ("start_new", "start_new_thread", "start_joinable_thread"):
+        setattr(_thread, start, refuse_start)
 
 
 def call(code: str, name: str, owner: str | None, calls: list[list[Any]]) -> None:

@@ -81,6 +81,8 @@ MISBEHAVING = {
     "return 'x' * 10**6": "wrote too much output",
     "sys.exit(0)": "exited before it finished",
     "os._exit(0)": "exited before it finished",
+    "import threading; threading.Thread(target=int).start()": "tried to start a process or thread",
+    "import _thread; _thread.start_new_thread(int, ())": "tried to start a process or thread",
     "os.fork()": "tried to start a process or thread",
     "import subprocess; subprocess.Popen(['true'])": "tried to start a process or thread",
 }

@@ -1,10 +1,16 @@
+import inspect
 import logging
 import traceback
+from typing import get_args
 
 import pytest
+from openai.types import embedding_model
+from openai.types.shared import chat_model
 
 from skillbench.tasks.code.llm import RETRIES, Server, ServerError
+from skillbench.tasks.code.llm_judge import LlmJudge
 from skillbench.tasks.code.llm_store import remembered
+from skillbench.tasks.code.synthesis.plan import Plan
 from skillbench.tasks.inputs.errors import InputError
 
 pytestmark = pytest.mark.usefixtures("server")
@@ -13,6 +19,38 @@ pytestmark = pytest.mark.usefixtures("server")
 def chat(url, prompt="Hello"):
     with Server(url) as client:
         return client.chat("m", prompt, temperature=0, max_tokens=5)
+
+
+def has_no_announced_end(model):
+    """The SDK lists each model once, and names it again in a notice when its end is announced."""
+    listed = get_args(chat_model.ChatModel) + get_args(embedding_model.EmbeddingModel)
+    source = inspect.getsource(chat_model) + inspect.getsource(embedding_model)
+    return model in listed and source.count(f'"{model}"') == 1
+
+
+def test_the_sdk_announces_no_end_of_a_default_model():
+    assert not has_no_announced_end("gpt-4o-mini")
+    for model in (LlmJudge.model, Plan.writer, Plan.checker, Plan.embedder):
+        assert has_no_announced_end(model), f"{model} is going away; choose another default"
+
+
+REASONING = {"max_completion_tokens": 5, "reasoning_effort": "low"}
+PLAIN = {"max_tokens": 5, "temperature": 0}
+
+
+@pytest.mark.parametrize(
+    ("model", "options"),
+    [
+        *((name, REASONING) for name in (LlmJudge.model, Plan.writer, "o3", "openai/gpt-5.5")),
+        *((name, PLAIN) for name in ("gpt-4o", "openai/gpt-oss-20b", "allenai/Olmo3", "olmo2:7b")),
+    ],
+)
+def test_a_request_has_the_options_that_its_model_takes(server, model, options):
+    server.chat = str
+    with Server(server.url) as client:
+        client.chat(model, "Hello", temperature=0, max_tokens=5)
+    messages = [{"role": "user", "content": "Hello"}]
+    assert server.requests == [{"model": model, "messages": messages, **options}]
 
 
 @pytest.mark.parametrize("status", [429, 503, None], ids=["rate limit", "overload", "dropped"])

@@ -1,6 +1,8 @@
 import json
 import threading
+from unittest.mock import Mock
 
+import openai
 import pytest
 
 from skillbench.cli import main
@@ -23,7 +25,7 @@ def test_cases_are_judged_at_once_and_only_once(server, tmp_path):
     judge = LlmJudge(base_url=server.url)
     assert judge.matches(CASES * 2) == EVEN * 2
     assert judge.matches(CASES[::-1]) == EVEN[::-1]
-    assert judge.name == "llm:gpt-4o-mini"
+    assert judge.name == "llm:gpt-6-luna"
     assert len(server.requests) == len(list(tmp_path.glob("cache/judge/*"))) == len(CASES)
     assert any(all(part in prompt for part in CASES[0]) for prompt in server.prompts)
 
@@ -92,3 +94,13 @@ def test_the_command_asks_about_both_sides_of_whole_code(server, tmp_path, capsy
     assert approaches == ["neither", "a", "b", "neither", "neither"]
     assert [body["model"] for body in server.requests] == ["local"] * 8
     assert all("Count the rooms." in prompt for prompt in server.prompts)
+
+
+def test_the_command_opens_one_client(server, tmp_path, monkeypatch):
+    server.chat = lambda _: "yes"
+    monkeypatch.setattr(openai, "OpenAI", opened := Mock(wraps=openai.OpenAI))
+    (rows := tmp_path / "rows.jsonl").write_text(
+        json.dumps({"code": "def one():\n    return 1", "pair": "dfs_vs_bfs"})
+    )
+    assert main(["judge", str(rows), "--judge", "llm"]) == 0
+    assert opened.call_count == 1

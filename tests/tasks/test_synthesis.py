@@ -125,9 +125,7 @@ def test_every_stage(server, run, folder):
     attempts = Counter(re.search(r"\((\w+)\)", prompt)[1] for prompt in solving)
     assert [attempts[fate] for fate in ("twin", "slips", "crashes", "fine")] == [1, 2, 3, 0]
     assert any("total(3) failed" in p and "line 2" in p and "IndexError" in p for p in solving)
-    assert {(body["model"], body.get("temperature")) for body in server.requests} == {
-        *(("gpt-4o", 0.9), ("text-embedding-3-small", None), ("gpt-4o", 0.4), ("gpt-4o-mini", 0.2))
-    }
+    assert {body["model"] for body in server.requests} == {Plan.writer, Plan.checker, Plan.embedder}
 
     written = {path: path.read_bytes() for path in folder.rglob("*.json*")}
     assert not any(server.key.encode() in content for content in written.values())
@@ -184,7 +182,7 @@ def test_proposals_as_models_write_them():
 def test_the_cap_holds_across_threads_and_resumes(server, run, folder):
     Script(server)
     spent = []
-    for cap in (0.004, 0.0098, 0.0098):
+    for cap in (0.002, 0.0045, 0.0045):
         summary = run("--max-cost", cap, "--max-tokens", 300, target=4, status=1)
         assert summary["ending"] == "cap"
         assert summary["dollars"] == pytest.approx(billed(server))
@@ -196,11 +194,20 @@ def test_the_cap_holds_across_threads_and_resumes(server, run, folder):
     assert paid_twice(server) == 0
 
 
-def test_the_cap_holds_when_every_reply_is_as_dear_as_can_be(server, run):
+def test_each_stage_has_its_temperature_where_the_model_takes_one(server, run):
+    Script(server)
+    run("--model", "gpt-4o", "--check-model", "gpt-4o-mini")
+    assert {(body["model"], body.get("temperature")) for body in server.requests} == {
+        *(("gpt-4o", 0.9), ("text-embedding-3-small", None), ("gpt-4o", 0.4), ("gpt-4o-mini", 0.2))
+    }
+
+
+@pytest.mark.parametrize("model", [Plan.writer, "local"])
+def test_the_cap_holds_when_every_reply_is_as_dear_as_can_be(server, run, model):
     Script(server)
     usage = {"prompt_tokens": 1, "completion_tokens": 1000}
     server.chat = lambda _: (200, {"choices": [{"message": {"content": ""}}], "usage": usage})
-    prices = ["--price", "gpt-4o=0,1000", "--price", "text-embedding-3-small=0"]
+    prices = ["--model", model, "--price", f"{model}=0,1000", "--price", "text-embedding-3-small=0"]
     summary = run(*prices, "--max-tokens", 1000, "--max-cost", 3.5, target=40, status=1)
     assert (summary["dollars"], len(server.prompts)) == (3, 3)
 
@@ -242,7 +249,7 @@ def test_a_retry_is_metered_unless_the_request_was_refused(server, folder, statu
 def test_the_cap_stops_retries(server, run):
     Script(server)
     server.chat = lambda _: (504, {})
-    assert run("--max-cost", 0.05, status=1)["ending"] == "cap"
+    assert run("--max-cost", 0.025, status=1)["ending"] == "cap"
     assert len(server.prompts) == 2
 
 
@@ -267,7 +274,7 @@ def test_a_model_that_proposes_nothing_can_be_replaced(server, run):
     assert "proposed no readable problem" in run("--model", "gpt-4o-mini", status=2)
     Script(server)
     assert run()["accepted"] == 1
-    assert "whose model is gpt-4o," in run("--model", "gpt-4o-mini", status=2)
+    assert f"whose model is {Plan.writer}," in run("--model", "gpt-4o-mini", status=2)
     assert f"whose pair is {PAIR}," in run(pair="dfs_vs_bfs", status=2)
 
 
@@ -292,7 +299,7 @@ def test_a_folder_of_format_1_resumes(server, run, folder):
     for step, value in stored.items():
         (path := folder / "work" / f"{step}.json").parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps({"format": 1, "value": value}))
-    assert run()["dollars"] == pytest.approx(2.5 + billed(server))
+    assert run("--model", "gpt-4o")["dollars"] == pytest.approx(2.5 + billed(server))
     assert "gpt-4o" not in {body["model"] for body in server.requests}
     assert read_examples(folder)[0].calls == CALLS[1:]
 
@@ -309,7 +316,7 @@ def test_a_folder_in_use_or_full_of_other_files_is_refused(server, run, folder):
 def test_the_estimate_follows_the_prices_and_calls_nothing(server, run, folder):
     usual = run("--dry-run", target=200)
     assert usual[0]["calls"] * BATCH == 700
-    halved = run("--dry-run", "--price", "gpt-4o=1.25,5", target=200)
+    halved = run("--dry-run", "--price", f"{Plan.writer}=0.5,2.5", target=200)
     ratios = [a["dollars"] / b["dollars"] for a, b in zip(usual, halved, strict=True)]
     assert ratios == pytest.approx([2, 1, 2, 1])
     assert not server.requests

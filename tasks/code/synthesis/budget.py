@@ -69,8 +69,9 @@ class MeteredClient(openai.DefaultHttpxClient):
     def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
         body = json.loads(request.content)
         price = self._prices[body["model"]]
+        longest_reply = body.get("max_completion_tokens", body.get("max_tokens", 0))
         # No token is shorter than a byte, whatever the tokenizer.
-        cost = most = price.of(len(request.content), body.get("max_tokens", 0))
+        cost = most = price.of(len(request.content), longest_reply)
         self._budget.hold(most)
         try:
             response = super().send(request, **options)

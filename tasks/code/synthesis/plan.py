@@ -25,19 +25,21 @@ class Price(NamedTuple):
 
 
 PRICES = {
+    "gpt-6.1-terra": Price(1.00, 5.00),
+    "gpt-6-luna": Price(0.10, 0.50),
     "gpt-4o": Price(2.50, 10.00),
     "gpt-4o-mini": Price(0.15, 0.60),
     "text-embedding-3-small": Price(0.02),
 }
-"""OpenAI's list prices, as public price guides quoted them in mid-2026."""
+"""OpenAI's list prices, as public price guides quoted them in 2026."""
 
 
 @dataclass(frozen=True)
 class Plan:
     pair: str
     target: int = 200
-    writer: str = "gpt-4o"
-    checker: str = "gpt-4o-mini"
+    writer: str = "gpt-6.1-terra"
+    checker: str = "gpt-6-luna"
     embedder: str = "text-embedding-3-small"
     max_tokens: int = 2048
     max_cost: float = 15.0
@@ -73,7 +75,8 @@ def batches_for(missing: int) -> int:
 def estimate(plan: Plan) -> list[Estimate]:
     """The cost of a whole run, if 30% are accepted and a quarter of solutions need one repair.
 
-    The acceptance rate is the study's. The repair rate and the token counts are guesses.
+    The acceptance rate is the study's. The repair rate and the token counts are guesses, and
+    leave out a model's reasoning.
     """
     batches = batches_for(plan.target)
     solutions = 2 * plan.target / 0.3
@@ -99,6 +102,6 @@ def read_prices(given: Iterable[str]) -> dict[str, Price]:
         except ValueError:
             dollars = []
         if not model or len(dollars) not in (1, 2) or not all(0 <= d < math.inf for d in dollars):
-            raise InputError(f"cannot read the price {text!r}; write it as gpt-4o=2.5,10")
+            raise InputError(f"cannot read the price {text!r}; write it as gpt-6-luna=0.1,0.5")
         prices[model.strip()] = Price(dollars[0], dollars[-1])
     return prices

@@ -15,12 +15,12 @@ def objects_in(reply: str, shape: type[Shape]) -> list[Shape]:
     """Every object of this shape, whatever is around it: prose, a fence, a list that is cut off."""
     text = outside_thinking(reply)
     decoder = json.JSONDecoder(strict=False)  # Models leave raw line ends in strings.
-    found = []
+    objects = []
     end = 0
     while (start := text.find("{", end)) >= 0:
         end = start + 1
         with suppress(ValueError, RecursionError):
             value, stop = decoder.raw_decode(text, start)
-            found.append(shape.model_validate(value))
+            objects.append(shape.model_validate(value))
             end = stop
-    return found
+    return objects

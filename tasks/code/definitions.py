@@ -1,4 +1,4 @@
-"""Which function of a model's code is the one that was asked for."""
+"""The functions that a model's code defines, and which of them is the one that was asked for."""
 
 import ast
 import re
@@ -16,10 +16,10 @@ _PARSING = threading.Lock()  # `catch_warnings` is not thread-safe
 
 
 @dataclass(frozen=True)
-class Entry:
+class FunctionName:
     name: str
     owner: str | None = None
-    """The class, if it is a method."""
+    """The class, if the function is a method."""
 
 
 def parse(code: str) -> list[ast.stmt] | None:
@@ -54,27 +54,27 @@ def mentioned(nodes: Iterable[ast.AST]) -> set[str]:
     }
 
 
-def functions(statements: Iterable[ast.stmt]) -> dict[Entry, Function]:
+def functions(statements: Iterable[ast.stmt]) -> dict[FunctionName, Function]:
     """Top-level functions and methods. As in Python, a later one replaces its namesake."""
-    found: dict[Entry, Function] = {}
+    defined: dict[FunctionName, Function] = {}
     for node in statements:
         owner, members = (
             (node.name, node.body) if isinstance(node, ast.ClassDef) else (None, [node])
         )
-        found |= {Entry(f.name, owner): f for f in members if isinstance(f, Function)}
-    return found
+        defined |= {FunctionName(f.name, owner): f for f in members if isinstance(f, Function)}
+    return defined
 
 
-def find_entry(statements: Iterable[ast.stmt], name: str) -> Entry | None:
+def find_function(statements: Iterable[ast.stmt], name: str) -> FunctionName | None:
     """The function of that name in any spelling, or else the only one that no other calls."""
-    found = functions(statements)
-    if named := [entry for entry in found if same_name(entry.name, name)]:
+    defined = functions(statements)
+    if named := [each for each in defined if same_name(each.name, name)]:
         return max(named, key=lambda e: (e.owner in (None, "Solution"), e.name == name))
     candidates = {
-        entry: function
-        for entry, function in found.items()
-        if entry.owner in (None, "Solution") and not is_scaffolding(function)
+        each: function
+        for each, function in defined.items()
+        if each.owner in (None, "Solution") and not is_scaffolding(function)
     }
     called = {used for f in candidates.values() for used in mentioned([f]) - {f.name}}
-    roots = [entry for entry in candidates if entry.name not in called]
+    roots = [each for each in candidates if each.name not in called]
     return roots[0] if len(roots) == 1 else None
