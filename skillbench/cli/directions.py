@@ -1,11 +1,12 @@
 """`skillbench directions`."""
 
 import json
+import logging
 import shlex
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Context, Option
@@ -13,8 +14,16 @@ from typer import Argument, Context, Option
 from skillbench.cli import options
 from skillbench.leaderboard.reports.escapes import printable
 from skillbench.tasks.inputs.errors import InputError
+from skillbench.tasks.inputs.nouns import counted
+
+if TYPE_CHECKING:
+    from skillbench.interventions.direction_set import DirectionSet
+
+logger = logging.getLogger(__name__)
 
 app = typer.Typer(help="Inspect, combine and convert direction files.", rich_markup_mode=None)
+
+_COMBINED = "combined"
 
 File = Annotated[
     str,
@@ -28,8 +37,8 @@ Format = Annotated[
     str | None,
     Option(
         help="gguf (llama.cpp, repeng, EasySteer), lm-eval, steering-vectors, caa, "
-        "persona-vectors, aisteer360, or plain arrays: pt, npy, npz, safetensors.  "
-        "[default: by the file]"
+        "persona-vectors, aisteer360, refusal-direction (import only), or plain arrays: pt, npy, "
+        "npz, safetensors.  [default: by the file]"
     ),
 ]
 
@@ -39,10 +48,9 @@ def show(file: File = "default", model: MadeFor = None, as_json: options.Json = 
     """Print how a file was made, and its directions."""
     from tabulate import tabulate
 
-    from skillbench.exchange import open_directions
     from skillbench.models.blocks import format_layers
 
-    directions = open_directions(file, model)
+    directions = _open(file, model)
     header = directions.metadata.model_dump(exclude_none=True)
     header |= {"shape": [directions.depth, directions.width], "sha256": directions.sha256}
     rows = [
@@ -76,16 +84,17 @@ def combine(
         ),
     ],
     output: options.Output,
-    name: Annotated[str, Option(help="The name of an expression that has none.")] = "combined",
+    name: Annotated[str, Option(help="The name of an expression that has none.")] = _COMBINED,
     model: MadeFor = None,
 ) -> None:
     """Write the file's directions plus weighted sums of them."""
-    from skillbench.exchange import open_directions
     from skillbench.interventions.direction_set import DirectionSet
 
-    directions = open_directions(file, model)
+    directions = _open(file, model)
     metadata = directions.metadata
     history = filter(None, [metadata.command, shlex.join(["skillbench", *context.obj])])
+    if name != _COMBINED and all("=" in argument for argument in expressions):
+        logger.warning("Every expression has a name of its own, so --name is not used.")
     for argument in expressions:
         label, _, expression = argument.rpartition("=")
         label = label.strip() or name
@@ -97,7 +106,7 @@ def combine(
         directions = DirectionSet({**directions, **made}, metadata)
     metadata = metadata.model_copy(update={"command": " && ".join(history)})
     DirectionSet(directions, metadata).save(output)
-    print(f"Wrote {len(directions)} directions to {output}", file=sys.stderr)
+    print(f"Wrote {counted(len(directions), 'direction')} to {output}", file=sys.stderr)
 
 
 @app.command("import")
@@ -134,6 +143,10 @@ def import_(
     if name is not None and not name.isidentifier():
         raise InputError(f"{name!r} is not a name; use letters, digits and underscores")
     located = [(label or name, locate(file)) for label, file in map(_split_name, files)]
+    if name and all(label != name for label, _ in located):
+        logger.warning("Every file has a name of its own, so --name is not used.")
+    if model is None and revision != "main":
+        logger.warning("There is no --model, so --revision is not used.")
     _keep_inputs(output, (path for _, path in located))
     outline = None if model is None else outline_of(model, revision)
     directions = import_files(located, Given(outline, format, depth, layers))
@@ -182,6 +195,16 @@ def export(
     )
     for path in written:
         print(f"Wrote {path}", file=sys.stderr)
+
+
+def _open(file: str, model: str | None) -> "DirectionSet":
+    from skillbench.exchange import open_directions
+    from skillbench.exchange.sources import is_skillbench_file, locate
+
+    directions = open_directions(file, model)
+    if model not in (None, directions.metadata.model) and is_skillbench_file(locate(file)):
+        logger.warning("%s is a SkillBench file, so --model is not used.", file)
+    return directions
 
 
 def _split_name(argument: str) -> tuple[str | None, str]:

@@ -10,12 +10,13 @@ from typer import Context, Option
 from skillbench.cli import options
 from skillbench.defaults import DEFAULT_MODEL
 from skillbench.tasks.inputs.files import check_writable
+from skillbench.tasks.inputs.nouns import counted
 
 Data = Annotated[
     str | None,
     Option(
-        help="math, code, maze, a labelled CSV or JSON Lines file, or a folder that "
-        "synthesize wrote.  [default: what the skills belong to]"
+        help="math, code, maze, a folder that synthesize wrote, or your own file of labelled "
+        "texts, pairs, or questions and answers.  [default: what the skills belong to]"
     ),
 ]
 Names = Annotated[
@@ -46,6 +47,7 @@ def extract(
         ),
     ] = None,
     data: Data = None,
+    columns: options.Columns = None,
     skills: Names = None,
     limit: Limit = None,
     labelled: Annotated[
@@ -69,7 +71,7 @@ def extract(
     batch_size: options.BatchSize = None,
     ray: options.Ray = None,
 ) -> None:
-    """Extract a direction for each math skill, code pair, or class of labelled data.
+    """Extract a direction for each math skill, code pair, or class or skill of your own data.
 
     It reads the training split. The steering options become the file's recommendation. If it is
     interrupted, the same command resumes from OUTPUT.partial.
@@ -89,7 +91,9 @@ def extract(
     recommended = Settings.parse(alpha=alpha, scale=scale, layers=layers, positions=positions)
     old = None if add_to is None else open_directions(add_to, model, revision=revision)
     names = None if skills is None else options.split(skills)
-    datasets = find_datasets(data, names, limit=limit, labelled=labelled)
+    datasets = find_datasets(data, names, limit=limit, labelled=labelled, columns=columns)
+    for dataset in datasets:
+        dataset.check_distinct()
     spec = ModelSpec(model, revision, dtype, device, device_map)
     cache = output.with_name(f"{output.name}.partial")
     directions = extract_from(
@@ -105,4 +109,4 @@ def extract(
     )
     directions.save(output)
     shutil.rmtree(cache)
-    print(f"Wrote {len(directions)} directions to {output}", file=sys.stderr)
+    print(f"Wrote {counted(len(directions), 'direction')} to {output}", file=sys.stderr)

@@ -1,5 +1,6 @@
 """What a `directions` argument names."""
 
+import logging
 import os
 
 from torch import nn
@@ -10,6 +11,8 @@ from skillbench.exchange.outline import outline_of
 from skillbench.exchange.sources import is_skillbench_file, locate
 from skillbench.interventions.direction_set import DirectionSet
 from skillbench.models.blocks import Layers
+
+logger = logging.getLogger(__name__)
 
 
 def open_directions(
@@ -29,6 +32,8 @@ def open_directions(
     """
     path = locate(source, str(getattr(model, "name_or_path", model or DEFAULT_MODEL)))
     if is_skillbench_file(path):
+        if format or depth:
+            logger.warning("%s is a SkillBench file, so format and depth are not used.", source)
         return DirectionSet.load(path)
     outline = None if model is None else outline_of(model, revision)
     return import_files([(None, path)], Given(outline, format, depth, layers))

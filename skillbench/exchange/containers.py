@@ -15,12 +15,25 @@ import gguf
 import numpy as np
 import safetensors.torch
 import torch
+from numpy._core import multiarray
 from torch import Tensor
+from torch.serialization import safe_globals
 
 from skillbench.interventions.direction_set import MAX_FILE_BYTES
 from skillbench.tasks.inputs.errors import InputError, first_line
 
 _CONTROL_VECTOR = "controlvector"
+_NUMPY_GLOBALS: list[Any] = [
+    np.ndarray,
+    np.dtype,
+    *{type(np.dtype(code)) for code in np.typecodes["AllInteger"] + np.typecodes["Float"]},
+    *(
+        (getattr(multiarray, name), f"numpy.{core}.multiarray.{name}")
+        for name in ("_reconstruct", "scalar")
+        for core in ("core", "_core")  # as NumPy 1 and NumPy 2 call it
+    ),
+]
+"""What a pickled array of numbers refers to. An array of objects needs more, and is refused."""
 
 
 @dataclass(frozen=True)
@@ -79,13 +92,19 @@ def _written_by(save: Callable[[io.BytesIO], None]) -> bytes:
 def _load_torch(path: Path) -> Any:
     _check_archive(path)
     try:
-        with warnings.catch_warnings(action="ignore"):
-            return torch.load(path, map_location="cpu", weights_only=True)
+        with warnings.catch_warnings(action="ignore"), safe_globals(_NUMPY_GLOBALS):
+            return _as_tensors(torch.load(path, map_location="cpu", weights_only=True))
     except pickle.UnpicklingError:
         raise InputError(
             "it is damaged, or holds Python objects, which could run code when loaded; "
             "save the tensors alone, such as a SteeringVector's layer_activations"
         ) from None
+
+
+def _as_tensors(content: Any, levels: int = 2) -> Any:
+    if isinstance(content, dict) and levels:
+        return {key: _as_tensors(value, levels - 1) for key, value in content.items()}
+    return _from_numpy(content) if isinstance(content, np.ndarray) else content
 
 
 def _load_npz(path: Path) -> dict[str, Tensor]:
@@ -126,7 +145,7 @@ def _load_gguf(path: Path) -> dict[str, Any]:
 
 def _dump_gguf(content: dict[str, Any]) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
-        writer = gguf.GGUFWriter(path := Path(folder, "draft"), _CONTROL_VECTOR)
+        writer = gguf.GGUFWriter(path := Path(folder, "vectors.gguf"), _CONTROL_VECTOR)
         writer.add_string(f"{_CONTROL_VECTOR}.model_hint", content["model_type"])
         writer.add_uint32(f"{_CONTROL_VECTOR}.layer_count", len(content["directions"]))
         for block, vector in content["directions"].items():

@@ -41,7 +41,9 @@ def export_directions(
     from skillbench.interventions.steering import Steering  # here, because it loads transformers
 
     path = Path(path).expanduser()
-    found = _only_format(path) if format is None else find_format(format)
+    target = _only_format(path) if format is None else find_format(format)
+    if target.write is None:
+        raise InputError(f"{target.name} loads no direction from a file; choose another --format")
     settings = Settings.parse(alpha=alpha, scale=scale, layers=layers, positions=positions)
     chosen: Mapping[str, Direction] = (
         directions if select is None else {select: directions.combine(select, scale=settings.scale)}
@@ -50,19 +52,19 @@ def export_directions(
     if not all(s.blocks and s.offsets.isfinite().all() for s in steerings.values()):
         raise InputError("at this strength the vectors are zero or not finite; change alpha")
     offsets = {name: steering.offsets for name, steering in steerings.items()}
-    files = found.write(Export(offsets, path, _outline(directions, model)))
-    suffixes = found.container.suffixes
+    files = target.write(Export(offsets, path, _outline(directions, model)))
+    suffixes = target.container.suffixes
     if any(file.suffix.lower() not in suffixes for file in files):
-        raise InputError(f"the name of a {found.name} file ends in {suffixes[0]}; rename {path}")
+        raise InputError(f"the name of a {target.name} file ends in {suffixes[0]}; rename {path}")
     for file, content in files.items():
-        write_whole(file, found.container.dump(content))
-    if others := {steering.positions for steering in steerings.values()} - {found.positions}:
+        write_whole(file, target.container.dump(content))
+    if others := {steering.positions for steering in steerings.values()} - {target.positions}:
         logger.warning(
             "The %s format cannot store positions=%s. The file will act as positions=%s does here.",
-            *(found.name, others.pop(), found.positions),
+            *(target.name, others.pop(), target.positions),
         )
-    if found.one_block and any(steering.blocks[1:] for steering in steerings.values()):
-        logger.warning("%s steers one block at a time; --layers chooses one here.", found.name)
+    if target.one_block and any(steering.blocks[1:] for steering in steerings.values()):
+        logger.warning("%s steers one block at a time; --layers chooses one here.", target.name)
     return list(files)
 
 

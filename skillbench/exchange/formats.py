@@ -1,5 +1,6 @@
 """The table of other tools' formats. A new format is a row, a reader and a writer."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,17 +13,21 @@ from skillbench.exchange.containers import GGUF, NPY, NPZ, SAFETENSORS, SVEC, TO
 from skillbench.interventions.settings import Positions
 from skillbench.tasks.inputs.errors import InputError, unknown
 
+logger = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True)
 class Format:
     name: str
     container: Container
     read: Callable[[Any, Path], dict[str, readers.Stored]]
-    write: Callable[[writers.Export], writers.Files]
+    write: Callable[[writers.Export], writers.Files] | None
     positions: Positions = "all"
     """Where the tool steers."""
     one_block: bool = False
     """Whether the tool steers one block at a time, of the many that it stores."""
+    counts_inputs: bool = False
+    """Whether the tool's layer N is the input of block N, where SkillBench's is its output."""
 
 
 FORMATS = {
@@ -47,19 +52,22 @@ FORMATS = {
         Format("safetensors", SAFETENSORS, readers.plain, writers.named_arrays),
     ]
 }
+"""Those that are both read and written."""
+_REFUSAL = Format("refusal-direction", TORCH, readers.refusal_direction, None, counts_inputs=True)
 
 
 def find_format(name: str) -> Format:
-    if name not in FORMATS:
-        raise unknown("format", name, FORMATS)
-    return FORMATS[name]
+    known = FORMATS | {_REFUSAL.name: _REFUSAL}
+    if name not in known:
+        raise unknown("format", name, known)
+    return known[name]
 
 
 def formats_for(path: Path) -> list[Format]:
     """The formats that a file of this name can have."""
     suffix = path.suffix.lower()
-    if found := [row for row in FORMATS.values() if suffix in row.container.suffixes]:
-        return found
+    if formats := [row for row in FORMATS.values() if suffix in row.container.suffixes]:
+        return formats
     raise InputError(f"its name shows no format; give --format, one of {', '.join(FORMATS)}")
 
 
@@ -71,10 +79,17 @@ def recognise(content: Any, path: Path, depth: int | None) -> Format:
     if isinstance(content, dict):
         if readers.is_numbered(content) or "layer_activations" in content:
             return FORMATS["steering-vectors"]
-        if any(isinstance(value, dict) for value in content.values()):
+        if readers.has_hooks(content):
             return FORMATS["lm-eval"]
     elif readers.CAA_FILE.fullmatch(path.name):
         return FORMATS["caa"]
+    elif path.name == readers.REFUSAL_FILE and getattr(content, "ndim", None) == 1:
+        if path.with_name(readers.REFUSAL_METADATA).exists():
+            return _REFUSAL
+        logger.warning(
+            "If %s is refusal_direction's, import it with --format %s: its layer N is block N - 1.",
+            *(path, _REFUSAL.name),
+        )
     elif isinstance(content, Tensor) and content.ndim == 2 and len(content) > 1:
         if depth is None:
             raise InputError(

@@ -12,7 +12,7 @@ from torch import Tensor
 from skillbench.exchange.containers import CONTAINERS, check_size
 from skillbench.exchange.formats import Format, find_format, formats_for, recognise
 from skillbench.exchange.outline import Outline
-from skillbench.exchange.readers import Stored
+from skillbench.exchange.readers import CAA_FILE, Stored, block_before
 from skillbench.exchange.sources import is_skillbench_file
 from skillbench.interventions.direction import Direction
 from skillbench.interventions.direction_set import DirectionSet, Metadata
@@ -43,19 +43,24 @@ def import_files(files: Sequence[tuple[str | None, Path]], given: Given) -> Dire
     chosen = None if given.format is None else find_format(given.format)
     vectors: dict[str, Tensor] = {}
     formats: dict[str, Format] = {}
+    layers: dict[str, Layers | None] = {}
     origins = []
-    for label, path in [(label, file) for label, top in files for file in _files_in(top)]:
+    listed = [(label, file) for label, top in files for file in _files_in(top, given.model)]
+    for label in dict(listed):
+        _check_one_model([file for own, file in listed if own == label])
+    for label, path in listed:
         try:
-            found, stored = _read(path, label, chosen, given.depth)
+            format, stored = _read(path, label, chosen, given.depth)
             for name, content in stored.items():
                 taken = sum(tensor.nbytes for other, tensor in vectors.items() if other != name)
-                vectors[name] = _join(vectors.get(name), _place(content, given, taken))
-                formats[name] = found
-            origins.append({"file": path.name, "format": found.name, "sha256": _sha256(path)})
+                formats[name], layers[name] = format, _our_layers(given, format, content)
+                placed = _place(content, replace(given, layers=layers[name]), taken)
+                vectors[name] = _join(vectors.get(name), placed)
+            origins.append({"file": path.name, "format": format.name, "sha256": _sha256(path)})
         except (InputError, OSError) as error:
             raise InputError(f"cannot use the direction file {path}: {first_line(error)}") from None
     directions = {
-        name: _recommend(Direction(tensor, name), formats[name], given.layers)
+        name: _recommend(Direction(tensor, name), formats[name], layers[name])
         for name, tensor in vectors.items()
     }
     metadata = Metadata(
@@ -67,13 +72,40 @@ def import_files(files: Sequence[tuple[str | None, Path]], given: Given) -> Dire
     return DirectionSet(directions, metadata)
 
 
-def _files_in(path: Path) -> list[Path]:
-    """CAA keeps a direction as a folder, with a file for each block."""
+def _files_in(path: Path, model: Outline | None) -> list[Path]:
+    """CAA keeps a direction as a folder, with a file for each block and model."""
     if not path.is_dir():
         return [path]
-    if files := sorted(path.glob("vec_layer_*.pt")):
-        return files
-    raise InputError(f"{path} is a folder without CAA's vec_layer_*.pt files; name a file")
+    if not (files := sorted(path.glob("vec_layer_*.pt"))):
+        raise InputError(f"{path} is a folder without CAA's vec_layer_*.pt files; name a file")
+    return [file for file in files if model and _caa_model(file) == Path(model.name).name] or files
+
+
+def _caa_model(path: Path) -> str | None:
+    named = CAA_FILE.fullmatch(path.name)
+    return named[2] if named else None
+
+
+def _check_one_model(files: Sequence[Path]) -> None:
+    models = sorted({model for file in files if (model := _caa_model(file))})
+    if models[1:]:
+        raise InputError(
+            f"the files in {files[0].parent} are for {len(models)} models: {', '.join(models)}; "
+            f"give the folder with --model and one of them, or import vec_layer_*_{models[0]}.pt"
+        )
+
+
+def _our_layers(given: Given, format: Format, stored: Stored) -> Layers | None:
+    """The blocks that `given.layers` means, where it has the numbers of a tool that counts inputs.
+
+    A file that knows its own block may also be asked for by SkillBench's number.
+    """
+    if not format.counts_inputs or given.layers is None or given.depth is None:
+        return given.layers
+    theirs = parse_layers(given.layers, given.depth)
+    if isinstance(stored, dict) and theirs != [block + 1 for block in stored]:
+        return given.layers
+    return format_layers([block_before(layer) for layer in theirs])
 
 
 def _read(
@@ -83,11 +115,11 @@ def _read(
         raise InputError("it is a SkillBench file already; use it as it is")
     container = CONTAINERS.get(path.suffix.lower()) or (chosen or formats_for(path)[0]).container
     content = container.read(path)
-    found = chosen or recognise(content, path, depth)
-    stored = found.read(content, path)
+    format = chosen or recognise(content, path, depth)
+    stored = format.read(content, path)
     if label and len(stored) > 1:
         raise InputError(f"its {len(stored)} directions have names; import it without one")
-    return found, {label or name: value for name, value in stored.items()}
+    return format, {label or name: value for name, value in stored.items()}
 
 
 def _place(stored: Stored, given: Given, taken: int) -> Tensor:
@@ -158,7 +190,7 @@ def _join(earlier: Tensor | None, vectors: Tensor) -> Tensor:
     return earlier + vectors
 
 
-def _recommend(direction: Direction, found: Format, layers: Layers | None) -> Direction:
+def _recommend(direction: Direction, format: Format, layers: Layers | None) -> Direction:
     blocks = direction.blocks
     if layers is not None:
         if not set(blocks) & set(parse_layers(layers, len(direction.vectors))):
@@ -166,13 +198,13 @@ def _recommend(direction: Direction, found: Format, layers: Layers | None) -> Di
                 f"{direction.name!r} is zero at layers={layers}; "
                 f"choose from {format_layers(blocks)}"
             )
-    elif found.one_block and blocks[1:]:
+    elif format.one_block and blocks[1:]:
         logger.warning(
             "%s steers one block at a time, but %r will steer %d unless you choose with layers.",
-            *(found.name, direction.name, len(blocks)),
+            *(format.name, direction.name, len(blocks)),
         )
     own = format_layers(blocks) if layers is None else layers
-    settings = Settings(alpha=1, scale="raw", layers=own, positions=found.positions)
+    settings = Settings(alpha=1, scale="raw", layers=own, positions=format.positions)
     return replace(direction, recommended=settings)
 
 

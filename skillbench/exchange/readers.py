@@ -1,8 +1,10 @@
 """From what each tool's file holds to vectors by block. Lengths are kept as they are stored."""
 
+import json
 import re
 import reprlib
 from collections.abc import Iterable
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +17,19 @@ from skillbench.tasks.inputs.errors import InputError
 Stored = dict[int, Tensor] | Tensor
 """Vectors by block, a row for every block, or one vector that does not say where it belongs."""
 
-CAA_FILE = re.compile(r"vec_layer_(\d{1,9})_.*")
+CAA_FILE = re.compile(r"vec_layer_(\d{1,9})_(.*?)(?:\.pth?)?")
+REFUSAL_FILE, REFUSAL_METADATA = "direction.pt", "direction_metadata.json"
+_KEYS_SHOWN = 4
 _NUMBER = re.compile(r"(-?\d{1,18})")
 _HOOKPOINT = re.compile(r"(?:(?:model|decoder|language_model)\.)*(?:layers|h|blocks)\.(\d{1,18})")
 
 
 def is_numbered(content: Any) -> bool:
     return isinstance(content, dict) and all(_NUMBER.fullmatch(str(key)) for key in content)
+
+
+def has_hooks(content: dict[Any, Any]) -> bool:
+    return any(isinstance(hook, dict) and "steering_vector" in hook for hook in content.values())
 
 
 def control_vector(content: Any, _path: Path) -> dict[str, Stored]:
@@ -54,6 +62,23 @@ def persona_vectors(content: Any, _path: Path) -> dict[str, Stored]:
     return {UNNAMED: rows[1:]}
 
 
+def refusal_direction(content: Any, path: Path) -> dict[str, Stored]:
+    """The tool's layer N is the input of block N, which is the output of block N − 1."""
+    if not (metadata := path.with_name(REFUSAL_METADATA)).exists():
+        return {UNNAMED: _vector(content, "it")}
+    try:
+        layer = int(json.loads(metadata.read_bytes())["layer"])
+    except (ValueError, KeyError, TypeError):
+        raise InputError(f"{metadata.name} beside it names no layer; copy it again") from None
+    return _by_block([(block_before(layer), content)])
+
+
+def block_before(layer: int) -> int:
+    if layer < 1:
+        raise InputError(f"the tool's layer {layer} is no block's output; use layer 1 or above")
+    return layer - 1
+
+
 def plain(content: Any, _path: Path) -> dict[str, Stored]:
     """One array, or arrays by name. NumPy calls an array that has no name `arr_0`."""
     if is_numbered(content):
@@ -61,6 +86,11 @@ def plain(content: Any, _path: Path) -> dict[str, Stored]:
     arrays = content if isinstance(content, dict) else {UNNAMED: content}
     if list(arrays) == ["arr_0"]:
         arrays = {UNNAMED: arrays["arr_0"]}
+    if isinstance(content, dict) and not all(isinstance(v, Tensor | list) for v in arrays.values()):
+        raise InputError(
+            f"it holds {_sketch(content)}, which is no format that SkillBench knows; "
+            "save the one tensor that you mean, or a dict of tensors by name or by block"
+        )
     return {str(name): _numbers(array, reprlib.repr(name)) for name, array in arrays.items()}
 
 
@@ -110,6 +140,17 @@ def _numbers(value: Any, where: str) -> Tensor:
     while tensor.ndim > 1 and len(tensor) == 1:
         tensor = tensor[0]
     return tensor.detach().float()
+
+
+def _sketch(content: Any, levels: int = 3) -> str:
+    """Such as `{'calm': {'mean': tensor [32], 'count': int}}`."""
+    if isinstance(content, dict) and levels:
+        shown = islice(content.items(), _KEYS_SHOWN)
+        entries = [f"{reprlib.repr(key)}: {_sketch(value, levels - 1)}" for key, value in shown]
+        return "{" + ", ".join(entries + ["…"] * (len(content) > _KEYS_SHOWN)) + "}"
+    return (
+        f"tensor {list(content.shape)}" if isinstance(content, Tensor) else type(content).__name__
+    )
 
 
 def _table(content: Any) -> dict[Any, Any]:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,9 @@ import torch
 from jinja2 import TemplateError
 from torch import Tensor
 
-from skillbench.engine import Engine
+from skillbench.engine import Backend
 from skillbench.engine.requests import Tokens
+from skillbench.models.chat import chat_text
 from skillbench.tasks.inputs.errors import InputError, first_line
 from skillbench.tasks.inputs.files import write_whole
 from skillbench.tasks.inputs.labelled import Text
@@ -28,7 +30,7 @@ class Corpus:
     """
 
     def __init__(
-        self, engine: Engine, groups: Mapping[str, Sequence[Text]], cache: Path | None = None
+        self, engine: Backend, groups: Mapping[str, Sequence[Text]], cache: Path | None = None
     ) -> None:
         self.engine, self.groups = engine, groups
         self._cache = cache
@@ -95,8 +97,11 @@ class Corpus:
             yield name, [text_tokens(self.engine.tokenizer, text) for text in self._read[name]]
 
     def _load(self, *key: object) -> dict[str, Tensor] | None:
-        path = self._path(*key)
-        return safetensors.torch.load(path.read_bytes()) if path and path.exists() else None
+        """A result that is missing or damaged is computed again."""
+        if path := self._path(*key):
+            with suppress(FileNotFoundError, safetensors.SafetensorError):
+                return safetensors.torch.load(path.read_bytes())
+        return None
 
     def _save(self, tensors: dict[str, Tensor], *key: object) -> None:
         if path := self._path(*key):
@@ -109,7 +114,7 @@ class Corpus:
 
 
 def stream_groups(
-    engine: Engine, groups: Mapping[str, Sequence[Tokens]]
+    engine: Backend, groups: Mapping[str, Sequence[Tokens]]
 ) -> Iterator[tuple[str, int, Tensor]]:
     """Each text's group, its row there and its state, in no fixed order."""
     places = [(name, row) for name, group in groups.items() for row in range(len(group))]
@@ -129,9 +134,9 @@ def text_tokens(tokenizer: Any, text: Text, *, reply: bool = True) -> Tokens:
         return tuple(tokenizer.encode(text))
     opens_reply = reply and text[-1].role != "assistant"
     try:
-        rendered = tokenizer.apply_chat_template(
+        rendered = chat_text(
+            tokenizer,
             [message._asdict() for message in text],
-            tokenize=False,
             add_generation_prompt=opens_reply,
             continue_final_message=not opens_reply,
             enable_thinking=False,

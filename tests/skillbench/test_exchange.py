@@ -10,7 +10,7 @@ import pytest
 import safetensors.torch
 import torch
 
-from skillbench import DirectionSet
+from skillbench import DirectionSet, steer
 from skillbench.cli import main
 from skillbench.defaults import SHIPPED_DIRECTIONS, UNNAMED
 from skillbench.exchange import export_directions, open_directions
@@ -95,6 +95,8 @@ def file_for(name, folder):
         ("vec_layer_2_Llama-2-7b.pt", V, placed({2: V}), "response"),
         ("v.pt", ROWS, ROWS[1:], "response"),
         ("v.pt", torch.nn.Parameter(ROWS[:4]), ROWS[:4], "all"),
+        ("v.pt", ROWS.numpy(), ROWS[1:], "response"),
+        ("v.pt", {2: V.numpy().astype(">f8")}, placed({2: V}), "all"),
         ("v.svec", {"directions": {1: V, 2: W[None]}}, placed({1: V, 2: W}), "all"),
         ("v.npy", ROWS[:4].numpy().astype(">f8"), ROWS[:4], "all"),
         ("v.npz", {"arr_0": ROWS[:4]}, ROWS[:4], "all"),
@@ -167,6 +169,9 @@ def test_an_export_warns_of_what_differs(tmp_path, directions, caplog, name, set
         ("v.pt", {1: V / 0}, "not finite"),
         ("v.pt", {1: V.to_sparse()}, "real numbers"),
         ("v.pt", {}, "none"),
+        ("v.pt", {"calm": {"mean": V, "count": 3}}, r"'calm': {'mean': tensor .32., 'count': int"),
+        ("v.pt", {"vector": V, "layer": 3}, r"holds {'vector': tensor .32., 'layer': int}"),
+        ("v.pt", np.array([1, "a"], dtype=object), "Python objects"),
         ("v.pt", "text", "real numbers"),
         ("v.pt", ROWS[:3], "rows for 3 blocks"),
         ("v.pt", ROWS.view(5, 2, 16), r"shape \[5, 2, 16\]"),
@@ -321,6 +326,58 @@ def test_import_joins_and_names_files(saved, run, model_folder):
     assert directions.metadata.model == model_folder
 
 
+def test_an_array_that_numpy_1_pickled(tmp_path, model):
+    torch.save(V.numpy(), path := tmp_path / "v.pt", _use_new_zipfile_serialization=False)
+    assert b"numpy._core." in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"numpy._core.", b"numpy.core."))
+    assert torch.equal(open_directions(path, model, layers=1)[UNNAMED].vectors, placed({1: V}))
+
+
+@pytest.mark.parametrize(
+    ("layer", "options"),
+    [
+        (2, ""),
+        (2, "--layers 2"),
+        (2, "--layers 1"),
+        (None, "--format refusal-direction --layers 2"),
+    ],
+)
+@torch.no_grad()
+def test_refusal_directions_layer_is_a_blocks_input(saved, run, model, layer, options):
+    path, tokens = saved("direction.pt", V.double()), torch.tensor([[5, 17, 99]])
+    if layer:
+        save_json({"pos": -1, "layer": layer}, path.with_name("direction_metadata.json"))
+    run(f"directions import direction.pt --depth 4 -o set {options}")
+    with steer(model, DirectionSet.load("set")[UNNAMED]):
+        ours = model(tokens).logits
+    with model.model.layers[2].register_forward_pre_hook(lambda _, a: (a[0] + V, *a[1:])):
+        torch.testing.assert_close(ours, model(tokens).logits)
+
+
+def test_a_caa_folder_of_several_models(saved, run, model, tmp_path):
+    saved("vec_layer_1_a-7b.pt", V), saved("vec_layer_1_b_1.5.pt", W), saved("vec_layer_2_c.pt", V)
+    message = run("directions import . --depth 4 -o set", status=2)
+    assert "for 3 models: a-7b, b_1.5, c; " in message
+    model.name_or_path = "owner/b_1.5"
+    assert torch.equal(open_directions(tmp_path, model)[UNNAMED].vectors, placed({1: W}))
+
+
+@pytest.mark.parametrize(
+    ("line", "warning"),
+    [
+        ("import direction.pt --depth 4 --layers 2 -o out", "--format refusal-direction"),
+        ("import a=one.pt --depth 4 --name b -o out", "--name is not used"),
+        ("import one.pt --depth 4 --revision v2 -o out", "--revision is not used"),
+        ("combine {set} d=a+b --name e -o out", "--name is not used"),
+        ("show {set} --model other", "--model is not used"),
+    ],
+)
+def test_no_option_is_passed_over_in_silence(saved, run, direction_file, caplog, line, warning):
+    saved("direction.pt", V), saved("one.pt", {1: V})
+    run(f"directions {line}".format(set=direction_file))
+    assert [warning in message for message in caplog.messages] == [True]
+
+
 def test_commands_take_a_foreign_file(saved, run, model_folder):
     saved("v.pt", ROWS)
     run("directions import v.pt --format persona-vectors --layers 2 -o set")
@@ -346,6 +403,8 @@ def test_commands_take_a_foreign_file(saved, run, model_folder):
         ("import one.pt --depth 4 -o one.pt", "would be lost"),
         ("import one.pt --format guf -o out", "did you mean 'gguf'"),
         ("import model.gguf --depth 4 -o out", "architecture is 'llama'"),
+        ("import one.pt --format refusal-direction -o out", "real numbers"),
+        ("export {set} --format refusal-direction -o out.pt", "another --format"),
         ("import . -o out", "folder"),
         ("import {set} -o out", "SkillBench file already"),
         ("export {set} -o out.gguf", "--select a"),

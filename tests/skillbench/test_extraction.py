@@ -266,3 +266,61 @@ def test_a_method_from_another_package(engine, tmp_path, monkeypatch):
     for method, message in {"flat": r"shape \[4, 32\]", "gone": "cannot load"}.items():
         with pytest.raises(InputError, match=message):
             extract(engine, method, data="maze", limit=1)
+
+
+def doubles(wrong=()):
+    splits = ["train"] * 6 + ["validation", "test"]
+    return [
+        {"q": f"Double {n}.", "answer": 0 if split in wrong else 2 * n, "split": split}
+        for n, split in enumerate(splits)
+    ]
+
+
+def test_a_task_gives_what_examples_add_and_reads_its_training_rows_alone(engine):
+    made, other = (
+        extract(engine, data=rows, columns="question=q")
+        for rows in (doubles(), doubles(wrong=["validation", "test"]))
+    )
+    assert (made.sha256, made.metadata.data.split) == (other.sha256, "train")
+    (dataset,) = find_datasets(doubles(), columns="question=q")
+    shown, alone = dataset.groups["data"], dataset.groups["-data"]
+    assert len({chat[0] for chat in shown}) == 6
+    for chat, (question, lead) in zip(shown, alone, strict=True):
+        assert len({turn.content for turn in chat[1::2]}) == 5
+        assert (chat[-2].content in question.content, chat[-1]) == (True, lead)
+    expected = mean_state(engine, shown) - mean_state(engine, alone)
+    torch.testing.assert_close(made["data"].vectors, expected, atol=1e-3, rtol=0)
+
+
+def test_pairs_give_one_direction(model_folder, tmp_path, capsys):
+    (path := tmp_path / "pairs.json").write_text('[{"good": "yes", "negative": "no"}]')
+    command = ["extract", "--model", model_folder, "--data", str(path), "-o", str(tmp_path / "o")]
+    assert main([*command, "--columns", "positive=good"]) == 0
+    assert list(DirectionSet.load(tmp_path / "o")) == ["positive"]
+    assert "Wrote 1 direction to" in capsys.readouterr().err
+
+
+def test_classes_that_the_model_cannot_tell_apart_give_no_direction(model, make_tokenizer):
+    rows = [{"prompt": "Hi", "response": label, "label": label} for label in "ab"]
+    engine = Engine(model, make_tokenizer(), batch_size=1, progress=False)
+    with pytest.raises(InputError, match="'a' and 'b' have the same texts"):
+        extract(engine, data=rows, columns="response=")
+    engine.tokenizer.chat_template = "{{ messages[-1].content }}"
+    rows = [{"prompt": label, "response": "x", "label": label} for label in "ab"]
+    with pytest.raises(InputError, match="zero at every block"):
+        extract(engine, data=rows)
+
+
+def test_an_option_that_changes_nothing_is_named(engine, caplog):
+    extract(engine, data="maze", limit=1, labelled=True, seed=3)
+    assert "--labelled changes only" in caplog.text
+    assert "the seed changes nothing" in caplog.text
+    with pytest.raises(InputError, match="--columns names the columns of a file"):
+        extract(engine, data="maze", columns="text=output")
+
+
+def test_a_damaged_partial_result_is_computed_again(engine, tmp_path):
+    expected = Corpus(engine, {"a": ["one"]}, tmp_path).sums(["a"])
+    (kept,) = tmp_path.iterdir()
+    kept.write_bytes(kept.read_bytes()[:100])
+    torch.testing.assert_close(Corpus(engine, {"a": ["one"]}, tmp_path).sums(["a"]), expected)
