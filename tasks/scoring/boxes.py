@@ -2,12 +2,29 @@ r"""Find the `\boxed{...}` commands outside a response's thinking, in one pass o
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from skillbench.tasks.scoring.markup import MAX_LENGTH, plain
 
-_THINK_TAG = re.compile(r"(</?think>)")
+THINKING_MARKS = (
+    ("<think>", "</think>"),
+    ("<thinking>", "</thinking>"),
+    ("<thought>", "</thought>"),
+    ("<seed:think>", "</seed:think>"),
+    ("[THINK]", "[/THINK]"),
+    ("◁think▷", "◁/think▷"),
+    ("<|START_THINKING|>", "<|END_THINKING|>"),
+    ("<|begin_of_thought|>", "<|end_of_thought|>"),
+    ("<|channel>thought", "<channel|>"),
+    # gpt-oss answers in its final channel alone, so no other channel's end will do.
+    ("<|channel|>analysis", "<|channel|>final<|message|>"),
+    ("<|channel|>commentary", "<|channel|>final<|message|>"),
+)
+"""How models open and close their thinking."""
+
+_OPENINGS = {opening for opening, _ in THINKING_MARKS}
+_MARK = re.compile("({})".format("|".join(map(re.escape, chain(*THINKING_MARKS)))))
 _BOX = re.compile(r"\\(?:boxed|fbox|framebox)\s*+\{")
 _BRACE = re.compile(rf"(?P<box>{_BOX.pattern})|\\[{{}}]|\\\\(?![a-z])|[{{}}]")
 _LONE = re.compile(r"([^{}\\]*+)\}[^{]*+")  # after a `_BOX`: plain content, and no other box
@@ -30,31 +47,30 @@ class Box(NamedTuple):
     @property
     def placeholder(self) -> bool:
         r"""The prompt's own `\boxed{N}`, handed back: like an empty box, a slip of format."""
-        return (
-            len(self.content) <= MAX_LENGTH and plain(self.content) == "n" and "N" in self.content
-        )
+        return "N" in self.content and plain(self.content) == "n"
 
 
 def outside_thinking(response: str) -> str:
     """The response without its thinking.
 
-    A `</think>` that nothing opened ends thinking that began in the prompt, so all before it goes.
-    A `<think>` that nothing closes runs to the end.
+    A closing mark that nothing opened ends thinking that began in the prompt, so all before it
+    goes. An opening mark that nothing closes runs to the end.
     """
-    if "think>" not in response:
-        return response
-    kept: list[str] = []
-    thinking = False
-    for part in _THINK_TAG.split(response):
-        if part == "<think>":
-            thinking = True
-        elif part == "</think>":
-            if not thinking:
-                kept.clear()
-            thinking = False
-        elif not thinking:
-            kept.append(part)
+    first, *rest = _MARK.split(response)
+    kept, thinking = [first], False
+    for mark, text in zip(rest[::2], rest[1::2], strict=True):
+        if mark not in _OPENINGS and not thinking:
+            kept.clear()
+        thinking = mark in _OPENINGS
+        if not thinking:
+            kept.append(text)
     return "\n".join(kept)
+
+
+def ends_in_thinking(response: str) -> bool:
+    """Whether the last thinking that the response opened was never closed."""
+    marks = _MARK.findall(response)
+    return bool(marks) and marks[-1] in _OPENINGS
 
 
 def closed_boxes(text: str) -> tuple[Box, ...]:

@@ -81,6 +81,7 @@ _PLAIN = _table(
     (r"\\%", "%"),
     (r"\\?[{}]|[&\"“”]|(?<![a-z])'|'(?![a-z])", " "),
     (r"\s+", " "),
+    (r"(?<=\d) ?(?:(?:\^|\\textsuperscript) ?(?:st|nd|rd|th)\b|ˢᵗ|ⁿᵈ|ʳᵈ|ᵗʰ)", "th"),
     (r" (?=[,;)\]])|(?<=[(\[]) ", ""),
     (r", ?=", " ="),  # an aligned chain, continued on the next row
     (r"^[ ,]+|[ .,;]+$", ""),
@@ -93,6 +94,52 @@ _PLAIN = _table(
     (r"\b(?:is )?equal to\b|\bequals\b", "="),
 )
 
+# What a formula may spell in ASCII, or set upright, in the LaTeX that math-verify reads.
+_NAMES = (
+    "pi|alpha|beta|gamma|delta|theta|lambda|sigma|phi|omega|infty"
+    "|(?:arc)?(?:sin|cos|tan)|sec(?= ?[(xθ])|csc|cot|ln|log|exp"
+)
+_NOTATION = _table(
+    (rf"\\(?:{_TEXT}) ?\{{ ?(e|i|pi|\\pi) ?\}}", r" \1 "),
+    (r"\\mathrm ?\{ ?(?![ghlms])([a-z]) ?\}", r" \1 "),  # those five are units
+    (r"\\uppi\b|(?<![\\a-zA-Z])P[iI](?![a-zA-Z])", "pi"),
+    (r"(?<![\\a-zA-Z])(?:inf(?:inity)?|oo)(?![a-zA-Z])", "infty"),
+    (rf"(?<![\\a-zA-Z])({_NAMES})(?![a-zA-Z])", r"\\\1 "),
+    (r"(?<=\d)i(?![a-zA-Z])", " i"),  # math-verify tells the i of `2i` from that of `2 i`
+    (r"(?<![a-zA-Z])\\?sqrt ?\(([^()]*)\)", r"\\sqrt{\1}"),
+    (r"(?<![\\a-zA-Z])sqrt ?(\d+)", r"\\sqrt{\1}"),
+    (r"(?<![\\a-zA-Z])sqrt ?(?=\{)", r"\\sqrt"),
+    (r"(?<![\\a-zA-Z])cbrt ?\(([^()]*)\)", r"\\sqrt[3]{\1}"),
+    (r"\\(?:[lc]?dots[bcimo]?)(?![a-zA-Z])|[…⋯]", r"\\dots "),
+    (r"^ +| +$", ""),
+)
+
+# What two writers of one formula may do differently. The result is only fit to be compared.
+_SPELLING = _table(
+    (rf"\\(?:{_TEXT}) ?\{{([^{{}}]*)\}}", r" \1 "),
+    (r"\\(?:left|right)(?![a-z])\.?", ""),
+    (r"\\[dtc]frac", r"\\frac"),
+    (r"\\(le|ge|ne)q(?:slant)?(?![a-z])", r"\\\1"),
+    (r"\\times(?![a-z])|\*", r"\\cdot"),
+    (r"(?<!\d) +| +(?!\d)", ""),
+    (r"(?<!\\)\{(\w)\}", r"\1"),
+    (r"\.$", ""),
+)
+
+_WORDING = _table(
+    (r"\\(?:text)?color\{\w+\}", ""),
+    (rf"\\(?:{_TEXT}|{_STYLE}|{_SWITCH})(?![a-zA-Z])", ""),
+    (r"\\(?:[,;:! ()\[\]]|q?quad(?![a-z]))|(?<=\w)~(?=\w)", " "),
+    (r"(?<!\\)[{}]|\*\*|[`\u200b\ufeff]", ""),
+    (r"(?<!\\)\$+([^$]+)\$+", r"\1"),
+    (r"\\([{}&%$#_])", r"\1"),
+    (r"[‘’]", "'"),
+    (r"\s+", " "),
+    (r"^ | $", ""),
+    (r"(?<=[^ .,;:!?。])[ .,;:!?。]+$", ""),
+    (r"^[\"“'*] ?(.+?)[ .,!?]*[\"”'*]$", r"\1"),
+)
+
 
 def _rewrite(text: str, table: list[tuple[re.Pattern[str], str]]) -> str:
     for pattern, replacement in table:
@@ -103,6 +150,24 @@ def _rewrite(text: str, table: list[tuple[re.Pattern[str], str]]) -> str:
 def undecorated(text: str) -> str:
     """The same LaTeX without fonts, spacing, math delimiters, currency or a final full stop."""
     return _rewrite(text.translate(_UNICODE), _DECORATION)
+
+
+def standard(text: str) -> str:
+    r"""Undecorated LaTeX with one name for each symbol: `\pi` for `pi`, `e` for `\mathrm{e}`."""
+    with_dots = re.sub(r"(?<=[,+]) ?\.\.\.|\.\.\.(?= ?[,+])", "…", text)  # not a full stop
+    return _rewrite(undecorated(with_dots), _NOTATION)
+
+
+def spelling(formula: str) -> str:
+    r"""A standard formula without what is free to vary: spaces, and how far `\text` reaches."""
+    return _rewrite(formula, _SPELLING)
+
+
+def wording(text: str) -> str:
+    """Text without case, fonts, quotes around it or final punctuation. Its signs all stay."""
+    if len(text) > MAX_LENGTH:
+        return ""
+    return _rewrite(unicodedata.normalize("NFKC", text), _WORDING).casefold()
 
 
 @lru_cache(maxsize=2**13)

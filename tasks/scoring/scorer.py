@@ -15,10 +15,12 @@ from skillbench.tasks.scoring.boxes import (
     outside_thinking,
     split_pair,
 )
-from skillbench.tasks.scoring.markup import plain
+from skillbench.tasks.scoring.markup import plain, wording
 from skillbench.tasks.scoring.prose import statements
 
-Kind = Literal["number", "boolean", "list", "pair", "inequality", "expression", "relation", "latex"]
+Kind = Literal[
+    "number", "boolean", "list", "pair", "inequality", "expression", "relation", "latex", "text"
+]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
 _MAX_ALTERNATIVES = 3  # more spellings than this are a hedge, and each may cost a time limit
@@ -81,6 +83,12 @@ _RULES = {
     "expression": _exact("9x + 4", algebra.read_expression, stated.pick_expression),
     "relation": _exact("<", algebra.read_relation, stated.pick_relation, algebra.same_relation),
     "latex": _Rule(r"\frac{\pi}{2}", latex.read_latex, latex.same_latex, stated.pick_latex),
+    "text": _Rule(
+        "Paris",
+        lambda answer: wording(answer) or None,
+        lambda given, reference: wording(given) == reference,
+        stated.pick_text,
+    ),
 }
 
 
@@ -95,11 +103,13 @@ def score(
     operands = tuple(operands or ())
     text = outside_thinking(response)
     closed = closed_boxes(text)
-    if found := _score_boxes(closed, answer, kind, operands):
-        return found
-    rule = _RULES[kind]
+    if by_box := _score_boxes(closed, answer, kind, operands):
+        return by_box
+    rule, reference = _RULES[kind], _reference(answer, kind, operands)
     picked = rule.pick(statements(text))
-    lenient = picked is not None and rule.matches(picked, _reference(answer, kind, operands))
+    lenient = picked is not None and rule.matches(picked, reference)
+    if kind == "text":  # a bare answer may look like a question, a task or several sentences
+        lenient = lenient or rule.matches(text, reference)
     extracted = closed[-1].content if closed else None
     return Score(correct=False, lenient=lenient, boxed=False, extracted=extracted)
 
@@ -110,7 +120,8 @@ def _score_boxes(
 ) -> Score | None:
     """None if no box holds an answer. Responses to an item differ far more than their boxes do."""
     reference = _reference(answer, kind, operands)
-    boxes = [box for box in closed if box.filled and not (box.placeholder and kind != "latex")]
+    n_may_be_meant = kind == "latex" or reference == "n"
+    boxes = [box for box in closed if box.filled and (n_may_be_meant or not box.placeholder)]
     if not boxes:
         return None
     pair = split_pair(boxes) if kind == "pair" else None

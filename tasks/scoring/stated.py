@@ -7,7 +7,7 @@ so that `137 + 842` is picked whole and then refused by the reader.
 import re
 from collections.abc import Callable, Iterable
 
-from skillbench.tasks.scoring.markup import plain
+from skillbench.tasks.scoring.markup import plain, wording
 from skillbench.tasks.scoring.values import DOUBT, NEGATION, UNSOLVED
 
 Picker = Callable[[Iterable[str]], str | None]
@@ -41,6 +41,8 @@ _SUPPOSING = re.compile(r"\b(?:if|whether|when|unless|may|might|could|would)\b")
 _JUST_NEGATED = re.compile(rf"(?:{NEGATION.pattern})(?: [a-z]+){{0,3}} ?=?[^a-z=]*$")
 _FORMULA = re.compile(r"\$\$?([^$]+)\$|\\\((.+?)\\\)|\\\[(.+?)\\\]")
 _WORD = re.compile(r"(?<![\\a-zA-Z{])[a-zA-Z]{3,}")
+_TEXT_CUE = re.compile(r"answer is\b:?|.*(?:\b(?:is|are|was|becomes|written as)\b:?|: |[=→])")
+_SET_OFF = re.compile(r"\*\*[^*]+\*\*|[\"“][^\"“”]+[\"”]|`[^`]+`")
 _TUPLE = re.compile(rf"(?:\(y, ?x\) ?= ?)?\({_VALUE}, ?{_VALUE}\)")
 _ASSIGNMENT = re.compile(
     rf"(?<![\w*+-])(?<![*+-] )([xy]) ?(?:=|is) ?((?:[^=a-z,]+= ?)*{_VALUE})(?! ?[a-z]\b)"
@@ -60,8 +62,8 @@ def _last(*patterns: str, skip: str = "(?!)") -> Picker:
         for statement in statements:
             text = re.sub(skip, "…", plain(statement))
             for pattern in compiled:
-                if found := list(pattern.finditer(text)):
-                    return None if _hedged(text, found[-1].end()) else found[-1][1]
+                if matches := list(pattern.finditer(text)):
+                    return None if _hedged(text, matches[-1].end()) else matches[-1][1]
         return None
 
     return pick
@@ -97,8 +99,8 @@ def pick_boolean(statements: Iterable[str]) -> str | None:
     texts = [plain(statement) for statement in statements]
     for pattern in (_OPENING_VERDICT, _CLOSING_VERDICT):
         for text in texts:
-            if found := pattern.search(text):
-                return None if DOUBT.match(text[found.end() :].lstrip(", ")) else found[1]
+            if verdict := pattern.search(text):
+                return None if DOUBT.match(text[verdict.end() :].lstrip(", ")) else verdict[1]
     for text in texts:
         if _CARRY_OR_BORROW.search(text) and not (_SUPPOSING.search(text) or DOUBT.search(text)):
             return "no" if NEGATION.search(text) or " no " in f" {text}" else "yes"
@@ -131,4 +133,21 @@ def pick_latex(statements: Iterable[str]) -> str | None:
             return text
         if re.search(r"\d", text):
             return pick_number([statement])
+    return None
+
+
+def pick_text(statements: Iterable[str]) -> str | None:
+    """What follows a cue, or the part of it in bold or quotes, or else a very short statement."""
+    for statement in statements:
+        if "\\boxed" in statement:  # it is empty, or the prompt's own
+            continue
+        cue = _TEXT_CUE.match(statement)
+        before, rest = (cue[0], statement[cue.end() :]) if cue else ("", statement)
+        set_off = _SET_OFF.search(rest)
+        if set_off and len(_SET_OFF.findall(rest)) == 1:
+            before, rest = before + rest.replace(set_off[0], ""), set_off[0]
+        elif not cue and (len(rest.split()) > 3 or rest.endswith(("!", ":"))):
+            continue
+        if wording(rest):
+            return None if _hedged(before.lower()) else rest.partition(", which ")[0]
     return None

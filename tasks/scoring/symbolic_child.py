@@ -14,17 +14,17 @@ def parse(formula: str) -> Any:
     import math_verify
     import sympy
 
-    found = math_verify.parse(
+    parsed = math_verify.parse(
         rf"\boxed{{{formula}}}",
         [math_verify.LatexExtractionConfig(boxed_match_priority=0)],
         fallback_mode="no_fallback",
         extraction_mode="first_match",
         parsing_timeout=None,
     )
-    if not found:
+    if not parsed:
         return None
-    decimals = found[0].atoms(sympy.Float)
-    return found[0].xreplace({decimal: sympy.Rational(str(decimal)) for decimal in decimals})
+    decimals = parsed[0].atoms(sympy.Float)
+    return parsed[0].xreplace({decimal: sympy.Rational(str(decimal)) for decimal in decimals})
 
 
 def answer(formulas: list[str]) -> bool:
@@ -38,8 +38,30 @@ def answer(formulas: list[str]) -> bool:
     )
 
 
+def keep_tiny_values_apart() -> None:
+    """math-verify rounds whatever is below 1e-15 to zero, in every element that it compares.
+
+    No option turns that off. So in this process its test is followed by an exact one.
+    """
+    import sympy
+    from math_verify import grader
+
+    rounded_equal = grader.sympy_numeric_eq
+
+    def differ(a: Any, b: Any) -> bool:
+        if a.is_Matrix or a.is_Number or b.is_Number:  # compared element by element, or exactly
+            return False
+        try:
+            return bool((a.doit() - b.doit()).evalf(strict=True) != 0)
+        except sympy.PrecisionExhausted:  # zero to a hundred digits of the terms that cancel
+            return False
+
+    grader.sympy_numeric_eq = lambda a, b, *rest: rounded_equal(a, b, *rest) and not differ(a, b)
+
+
 def serve() -> None:
     replies, sys.stdout = sys.stdout, sys.stderr  # a library's print must not pass for a reply
+    keep_tiny_values_apart()
     answer(["x + 1", "1 + x"])  # load the parser before any clock runs
     if sys.platform != "win32":
         import resource

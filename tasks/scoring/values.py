@@ -22,10 +22,17 @@ _NUMBER = re.compile(
     )""",
     re.VERBOSE | re.ASCII,
 )
+UNIT_WORD = (
+    r"(?![a-z]*(?:xy|yz|abc)|(?:sin|cos|tan|log|exp)[a-z]\b|(?:alpha|beta|gamma|delta|theta"
+    r"|lambda|sigma|omega|infty)\b)(?=[a-z]*[aeiou])[a-z]{4,}+"
+)
+"""A word that is a unit even with no space before it: `2cents`, but not `2abcd` or `2sinx`."""
+_SHORT_UNIT = r"[ckm]?m|[km]?g|m?l|ft|yds?|mi|in|oz|lbs?|[mk]ph|s|secs?|min|h|hrs?|day|deg|sq|usd"
 _UNIT = re.compile(
-    r"""(?<=[\d)])
-    (?: \ ?% | \ ?(?:[ckm]?m|[km]?g|m?l|ft|s|h|st|nd|rd|th)\b | \ [a-z]{2,}+ | \ \([a-z\ ]{3,}\) )
-    (?: \.?[\ /-]{1,3}[a-z]++ | \ ?\^\ ?[23] ){0,5} $""",
+    rf"""(?<=[\d)])
+    (?: \ ?% | \ ?(?:{_SHORT_UNIT}|st|nd|rd|th)\b | \ [a-z]{{2,}}+ | {UNIT_WORD}
+      | \ \([a-z\ ]{{3,}}\) )
+    (?: \.?[\ /-]{{1,3}}[a-z]++ | \ ?\^\ ?[23] ){{0,5}} $""",
     re.VERBOSE,
 )
 _CHANGES_THE_VALUE = re.compile(
@@ -33,6 +40,8 @@ _CHANGES_THE_VALUE = re.compile(
     r"|squared|cubed|factorial|pi|plus|minus|divided|sqrt|and|least|most|[xyz])s?\b|times \w"
 )
 _NUMBER_WORDS = "zero one two three four five six seven eight nine ten".split()  # noqa: SIM905
+
+_CLOCK = re.compile(r"(\d\d?)(?: ?[:.] ?(\d\d))? ?([ap])\.? ?m")
 
 _VERDICTS = {"yes": True, "true": True, "no": False, "false": False, "not true": False}
 _VERDICT = re.compile(rf"\b({'|'.join(_VERDICTS)})(?: carry| borrow)?(?= ?(?:$|[^\w ]))")
@@ -95,6 +104,12 @@ def read_number(text: str) -> Fraction | None:
 def read_solved_number(text: str) -> Fraction | None:
     """As `read_number`, but `4x + 1 = 5` is the question again, and does not say 5."""
     return None if UNSOLVED.search(conclusion(text)) else read_number(text)
+
+
+def read_clock(text: str) -> tuple[int, int, str] | None:
+    """The hour, the minute and the half of the day, `a` or `p`, of a time such as `7:15 a.m`."""
+    clock = _CLOCK.fullmatch(last_side(text))
+    return clock and (int(clock[1]), int(clock[2] or 0), clock[3])
 
 
 def read_boolean(text: str) -> bool | None:

@@ -8,6 +8,7 @@ import pytest
 
 from skillbench.tasks.inputs.errors import InputError
 from skillbench.tasks.scoring import KINDS, Score, score
+from skillbench.tasks.scoring.boxes import THINKING_MARKS, ends_in_thinking, outside_thinking
 
 
 def load(name):
@@ -19,10 +20,12 @@ def rescore(case, response):
     return score(response, case["answer"], case["kind"], operands=case.get("operands"))
 
 
-CASES = load("answers.jsonl") + load("families.jsonl") + load("responses.jsonl")
+CORE = load("answers.jsonl") + load("families.jsonl") + load("responses.jsonl")
+SIBLINGS = load("answers-2.jsonl") + load("siblings.jsonl")
+CASES = CORE + SIBLINGS
 ONE_BOX = [
     (case, match[1])
-    for case in CASES
+    for case in CORE + [case for case in SIBLINGS if case["kind"] != "latex"]  # which is slow
     if (match := re.fullmatch(r"\\boxed\{((?:(?!\\boxed).)+)\}", case["response"]))
 ]
 DISGUISES = [
@@ -69,12 +72,15 @@ def test_every_kind_has_right_wrong_and_lenient_cases():
         assert kinds == set(KINDS)
 
 
-@pytest.mark.parametrize("thinking", ["<think>@</think>", "@</think>", "<think>@"])
-def test_thinking_never_counts(thinking):
+@pytest.mark.parametrize(("opening", "closing"), THINKING_MARKS)
+def test_thinking_never_counts(opening, closing):
     for case in CASES:
-        if "think>" not in case["response"]:
-            result = rescore(case, thinking.replace("@", case["response"]))
-            assert result == Score(correct=False, lenient=False, boxed=False, extracted=None)
+        if (text := case["response"]) == outside_thinking(text):
+            for response in (opening + text + closing, text + closing, opening + text):
+                assert rescore(case, response) == Score(False, False, False, None)
+    assert score(rf"{opening}\boxed{{7}}{closing}It is 8.", "8", "number").lenient
+    assert ends_in_thinking(f"{opening}a{closing}b{opening}c")
+    assert not ends_in_thinking(f"{opening}a{closing}b")
 
 
 @pytest.mark.parametrize(
@@ -106,7 +112,7 @@ def test_fields(response, expected):
         ("<", "relation", [8, 3], "do not fit"),
         ("<", "relation", [1, 2, 3], "do not fit"),
         ("<", "relation", ["a", "b"], "do not fit"),
-        (r"\frac{1}{", "latex", None, "as latex"),
+        *[(answer, "latex", None, "as latex") for answer in (r"\frac{1}{", "1 +", "???")],
         *[(answer, kind, None, f"as {kind}") for kind in KINDS for answer in ("", "1" * 5000)],
     ],
     ids=lambda value: str(value)[:20],

@@ -20,6 +20,7 @@ REFERENCES = {
     "expression": "7x + 7",
     "relation": "=",
     "latex": "77",
+    "text": "seven",
 }
 FLOODS = ["{", "}", "9", " ", "\\", "9^{", "(", "1,", "1+", "x<", "\\boxed{", "\\boxed{}", "answer"]
 TOKENS = [
