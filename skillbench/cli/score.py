@@ -4,12 +4,15 @@ import json
 import sys
 from decimal import Decimal
 from pathlib import Path
+from textwrap import shorten
 from typing import Annotated, Any
 
 from typer import Argument
 
 from skillbench.tasks.inputs.errors import InputError
-from skillbench.tasks.inputs.jsonl import map_rows, text_field
+from skillbench.tasks.inputs.jsonl import read_rows, text_field
+
+_COLUMNS = ("correct", "correct_lenient", "boxed", "extracted")
 
 
 def score(
@@ -17,12 +20,28 @@ def score(
 ) -> None:
     """Score responses against their answers.
 
-    Prints the same rows plus correct (the metric acc), correct_lenient, boxed and extracted.
+    Prints the same rows plus correct (the metric acc), correct_lenient, boxed and extracted. In a
+    row that cannot be scored these are null and error says why, and the exit code is 2.
     """
-    scored = map_rows(file, lambda row: row | _scores(row))
-    for row in scored:
-        print(json.dumps(row))
-    print(f"{sum(row['correct'] for row in scored)} of {len(scored)} correct", file=sys.stderr)
+    rows, errors = [], {}
+    for line, row in read_rows(file):
+        try:
+            rows.append(row | _scores(row))
+        except InputError as error:
+            errors[line] = str(error)
+            rows.append(row | dict.fromkeys(_COLUMNS) | {"error": str(error)})
+    if not rows:
+        raise InputError(f"{file} has no rows; write one JSON object on each line")
+    if scored := len(rows) - len(errors):
+        for row in rows:
+            print(json.dumps(row))
+        correct = sum(bool(row["correct"]) for row in rows)
+        print(f"{correct} of {scored} correct", file=sys.stderr)
+    if errors:
+        first, *others = errors
+        lines = shorten(", ".join(map(str, others)), 80, placeholder=" …")
+        also = f" (other lines that were not scored: {lines})" if others else ""
+        raise InputError(f"{file}, line {first}: {errors[first]}{also}")
 
 
 def _scores(row: dict[str, Any]) -> dict[str, Any]:
@@ -40,12 +59,8 @@ def _scores(row: dict[str, Any]) -> dict[str, Any]:
     result = scoring.score(
         response, answer, kind.strip().lower(), operands=operands and list(map(_written, operands))
     )
-    return {
-        "correct": result.correct,
-        "correct_lenient": result.lenient,
-        "boxed": result.boxed,
-        "extracted": result.extracted,
-    }
+    values = (result.correct, result.lenient, result.boxed, result.extracted)
+    return dict(zip(_COLUMNS, values, strict=True))
 
 
 def _written(value: object) -> str:
