@@ -15,25 +15,14 @@ import gguf
 import numpy as np
 import safetensors.torch
 import torch
-from numpy._core import multiarray
 from torch import Tensor
 from torch.serialization import safe_globals
 
+from skillbench.exchange.pickled_arrays import STAND_INS, PickledArray
 from skillbench.interventions.direction_set import MAX_FILE_BYTES
 from skillbench.tasks.inputs.errors import InputError, first_line
 
 _CONTROL_VECTOR = "controlvector"
-_NUMPY_GLOBALS: list[Any] = [
-    np.ndarray,
-    np.dtype,
-    *{type(np.dtype(code)) for code in np.typecodes["AllInteger"] + np.typecodes["Float"]},
-    *(
-        (getattr(multiarray, name), f"numpy.{core}.multiarray.{name}")
-        for name in ("_reconstruct", "scalar")
-        for core in ("core", "_core")  # as NumPy 1 and NumPy 2 call it
-    ),
-]
-"""What a pickled array of numbers refers to. An array of objects needs more, and is refused."""
 
 
 @dataclass(frozen=True)
@@ -92,7 +81,7 @@ def _written_by(save: Callable[[io.BytesIO], None]) -> bytes:
 def _load_torch(path: Path) -> Any:
     _check_archive(path)
     try:
-        with warnings.catch_warnings(action="ignore"), safe_globals(_NUMPY_GLOBALS):
+        with warnings.catch_warnings(action="ignore"), safe_globals(STAND_INS):
             return _as_tensors(torch.load(path, map_location="cpu", weights_only=True))
     except pickle.UnpicklingError:
         raise InputError(
@@ -104,7 +93,7 @@ def _load_torch(path: Path) -> Any:
 def _as_tensors(content: Any, levels: int = 2) -> Any:
     if isinstance(content, dict) and levels:
         return {key: _as_tensors(value, levels - 1) for key, value in content.items()}
-    return _from_numpy(content) if isinstance(content, np.ndarray) else content
+    return _from_numpy(content.values) if isinstance(content, PickledArray) else content
 
 
 def _load_npz(path: Path) -> dict[str, Tensor]:

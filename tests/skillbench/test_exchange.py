@@ -95,7 +95,8 @@ def file_for(name, folder):
         ("vec_layer_2_Llama-2-7b.pt", V, placed({2: V}), "response"),
         ("v.pt", ROWS, ROWS[1:], "response"),
         ("v.pt", torch.nn.Parameter(ROWS[:4]), ROWS[:4], "all"),
-        ("v.pt", ROWS.numpy(), ROWS[1:], "response"),
+        ("v.pt", np.asfortranarray(ROWS), ROWS[1:], "response"),
+        ("v.pt", {"h.1": hook(steering_coefficient=np.float32(2))}, placed({1: 2 * V}), "all"),
         ("v.pt", {2: V.numpy().astype(">f8")}, placed({2: V}), "all"),
         ("v.svec", {"directions": {1: V, 2: W[None]}}, placed({1: V, 2: W}), "all"),
         ("v.npy", ROWS[:4].numpy().astype(">f8"), ROWS[:4], "all"),
@@ -194,6 +195,16 @@ def test_what_cannot_be_used_is_refused_by_name(saved, model, name, content, mes
     with pytest.raises(InputError, match=message) as caught:
         open_directions(path, model)
     assert str(path) in str(caught.value)
+
+
+class Pointers:
+    def __reduce__(self):
+        return np.ndarray, ((1,), "O", bytes(8))
+
+
+def test_numpy_is_never_asked_to_make_objects_of_bytes(saved, model):
+    with pytest.raises(InputError, match="not an array of real numbers"):
+        open_directions(saved("v.pt", Pointers()), model)
 
 
 class Opens:
