@@ -13,8 +13,9 @@ if TYPE_CHECKING:
     from skillbench.extraction import extract
     from skillbench.interventions.direction import Direction
     from skillbench.interventions.direction_set import DirectionSet
+    from skillbench.interventions.intervention import Intervention
     from skillbench.interventions.settings import Settings
-    from skillbench.interventions.steering import Steering, steer
+    from skillbench.interventions.steering import Steering, intervention_of, steer
     from skillbench.tasks.inputs.errors import InputError
 
 __all__ = [
@@ -22,10 +23,12 @@ __all__ = [
     "DirectionSet",
     "Engine",
     "InputError",
+    "Intervention",
     "Request",
     "Settings",
     "Steering",
     "extract",
+    "intervention_of",
     "steer",
 ]
 
@@ -34,10 +37,12 @@ _MODULES = {
     "DirectionSet": "interventions.direction_set",
     "Engine": "engine",
     "InputError": "tasks.inputs.errors",
+    "Intervention": "interventions.intervention",
     "Request": "engine",
     "Settings": "interventions.settings",
     "Steering": "interventions.steering",
     "extract": "extraction",
+    "intervention_of": "interventions.steering",
     "steer": "interventions.steering",
 }
 

@@ -10,7 +10,7 @@ MOVED = {
     "blocks": "models.blocks",
     "cache": "engine.cache",
     "direction": "interventions.direction",
-    "directions": "interventions.direction_set",
+    "directions": "interventions.direction_file interventions.direction_set",
     "exchange.exporting": "exchange.exports",
     "exchange.importing": "exchange.imports",
     "exchange.opening": "exchange.argument",

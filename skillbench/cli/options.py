@@ -63,6 +63,10 @@ Layers = Annotated[
     Option(help="The last share of blocks (50%), a range (14-27), one block, all, or auto."),
 ]
 Positions = Annotated[str | None, Option(help="response: from the last prompt token on; or all.")]
+Operation = Annotated[
+    str | None,
+    Option(help="The edit: add, ablate, clamp, rotate, low_rank, or another package's."),
+]
 
 
 def split(names: str) -> list[str]:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from skillbench.engine.requests import Continuation, Request, Response
-from skillbench.interventions.steering import Steering
+from skillbench.interventions.intervention import Intervention
 from skillbench.models.chat import chat_tokens, shared_length
 from skillbench.tasks.protocols import Protocol
 from skillbench.tasks.suite import Chat
@@ -13,7 +13,7 @@ def protocol_request(
     tokenizer: Any,
     chat: Chat,
     protocol: Protocol,
-    steering: Steering | None = None,
+    steering: Intervention | None = None,
     **template_arguments: Any,
 ) -> Request:
     template = {"enable_thinking": protocol.thinking} | template_arguments
@@ -22,7 +22,7 @@ def protocol_request(
 
 
 def answer_continuation(
-    tokenizer: Any, chat: Chat, lead: str, answer: str, steering: Steering | None = None
+    tokenizer: Any, chat: Chat, lead: str, answer: str, steering: Intervention | None = None
 ) -> Continuation:
     """The `answer` of a response that opens with `lead`, and does not think first.
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from skillbench.interventions.steering import Steering
+from skillbench.interventions.intervention import Intervention
 from skillbench.tasks.inputs.errors import InputError
 
 Tokens = tuple[int, ...]
@@ -30,7 +30,7 @@ class Sampling:
 @dataclass(frozen=True)
 class Request:
     prompt: Tokens
-    steering: Steering | None = None
+    steering: Intervention | None = None
     max_new_tokens: int = 256
     until: tuple[str, ...] = ()
     """The response ends before the first of these that follows its thinking."""
@@ -43,8 +43,8 @@ class Request:
         object.__setattr__(self, "prompt", tuple(self.prompt))
         until = [self.until] if isinstance(self.until, str) else self.until
         object.__setattr__(self, "until", tuple(filter(None, until)))
-        if not isinstance(self.steering, Steering | None):
-            raise InputError("a request takes a Steering; make one with Steering.of(direction)")
+        if not isinstance(self.steering, Intervention | None):
+            raise InputError("a request takes an intervention, such as Steering.of(direction)")
         if self.steering and not self.steering.blocks:  # α = 0 is the base arm, and shares its work
             object.__setattr__(self, "steering", None)
 
@@ -63,7 +63,7 @@ class Continuation:
 
     prompt: Tokens
     tokens: Tokens
-    steering: Steering | None = None
+    steering: Intervention | None = None
 
 
 class Likelihood(NamedTuple):

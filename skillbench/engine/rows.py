@@ -11,7 +11,7 @@ from skillbench.engine.drafts import draft
 from skillbench.engine.loops import LoopDetector
 from skillbench.engine.requests import Continuation, Ending, Likelihood, Request, Response
 from skillbench.engine.sampling import Sampler
-from skillbench.interventions.steering import Steering
+from skillbench.interventions.intervention import Intervention
 from skillbench.tasks.inputs.errors import InputError
 
 R = TypeVar("R")
@@ -21,7 +21,11 @@ class Row(ABC, Generic[R]):
     """A row holds all of its own progress, so it can leave a batch and rejoin a later one."""
 
     def __init__(
-        self, tokens: Sequence[int], prompt_length: int, steering: Steering | None, budget: int = 0
+        self,
+        tokens: Sequence[int],
+        prompt_length: int,
+        steering: Intervention | None,
+        budget: int = 0,
     ) -> None:
         self.tokens = list(tokens)
         self.longest = len(tokens) + budget

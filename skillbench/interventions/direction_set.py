@@ -1,71 +1,38 @@
-"""A set of named directions for one model, and the safetensors file that holds it."""
+"""A set of named directions for one model, and the directions that can be made from them."""
 
 import hashlib
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Any, Self
 
-import safetensors
-import safetensors.torch
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import ValidationError
+from safetensors import SafetensorError
 from torch import Tensor
 
-from skillbench.interventions import expressions
+from skillbench.interventions import direction_file, expressions
 from skillbench.interventions.direction import Direction, total, unit
+from skillbench.interventions.direction_file import (
+    HEADER_KEY,
+    MAX_FILE_BYTES,
+    Addition,
+    Metadata,
+    TrainingData,
+)
+from skillbench.interventions.low_rank import LowRank
 from skillbench.interventions.settings import Scale, Settings
 from skillbench.tasks.inputs.errors import InputError, first_complaint, first_line, unknown
 from skillbench.tasks.inputs.files import write_whole
 
-FORMAT_VERSION = 1
-MAX_FILE_BYTES = 2**30
-HEADER_KEY = "skillbench"
-
-
-class Versioned(BaseModel):
-    format_version: int = Field(default=FORMAT_VERSION, ge=1)
-
-
-class TrainingData(BaseModel):
-    source: str
-    split: str | None = None
-    sha256: str
-
-
-class Addition(BaseModel):
-    """How some directions were made, where the rest of the header describes others."""
-
-    directions: list[str]
-    method: str | None = None
-    method_settings: dict[str, Any] = {}
-    data: TrainingData | None = None
-    command: str | None = None
-
-
-class Metadata(Versioned):
-    """The JSON in the file's header."""
-
-    model_config = ConfigDict(frozen=True, extra="allow")
-
-    model: str | None = None
-    revision: str | None = None
-    method: str | None = None
-    method_settings: dict[str, Any] = {}
-    data: TrainingData | None = None
-    command: str | None = None
-    residual_norms: list[Annotated[float, Field(gt=0, allow_inf_nan=False)]] | None = None
-    recommended: Settings = Settings()
-    tuned: dict[str, Settings] = {}
-    """Recommendations for single directions, which take precedence over the set's."""
-    expressions: dict[str, str] = {}
-    """The directions that an expression made. They keep the length that resulted."""
-    # These two are `None` rather than empty, so that a file without them keeps its hash.
-    added: list[Addition] | None = None
-    steering_layers: dict[str, Annotated[int, Field(ge=0)]] | None = None
-    """What `layers=auto` means, by direction."""
-
-    def method_of(self, name: str) -> str | None:
-        return next((a.method for a in self.added or [] if name in a.directions), self.method)
+__all__ = [
+    "HEADER_KEY",
+    "MAX_FILE_BYTES",
+    "Addition",
+    "DirectionSet",
+    "Metadata",
+    "TrainingData",
+    "UnknownDirection",
+]
 
 
 class UnknownDirection(InputError, KeyError):
@@ -78,7 +45,7 @@ class DirectionSet(Mapping[str, Direction]):
     """Directions by name, all of one shape `[blocks, width]`."""
 
     def __init__(
-        self, vectors: Mapping[str, Tensor | Direction], metadata: Metadata | None = None
+        self, vectors: Mapping[str, Tensor | LowRank | Direction], metadata: Metadata | None = None
     ) -> None:
         """`metadata` defaults to that of `vectors`, if it is a set. A `Direction` keeps its own."""
         if isinstance(vectors, DirectionSet):
@@ -95,10 +62,9 @@ class DirectionSet(Mapping[str, Direction]):
         else:
             given = {name: v for name, v in vectors.items() if isinstance(v, Direction)}
             metadata = _absorb(metadata or Metadata(), given)
-        self.metadata: Metadata = metadata
         self._directions = {
-            name: Direction(
-                value.vectors if isinstance(value, Direction) else value,
+            name: _direction(
+                value,
                 name=name,
                 recommended=metadata.tuned.get(name, Settings()).over(metadata.recommended),
                 residual_norms=metadata.residual_norms,
@@ -107,6 +73,8 @@ class DirectionSet(Mapping[str, Direction]):
             )
             for name, value in vectors.items()
         }
+        version = direction_file.version_for(self._directions, metadata)
+        self.metadata: Metadata = metadata.model_copy(update={"format_version": version})
         shapes = {tuple(direction.vectors.shape) for direction in self.values()}
         if len(shapes) != 1:
             raise InputError(f"a set needs directions of one shape, not {sorted(shapes) or 'none'}")
@@ -129,8 +97,19 @@ class DirectionSet(Mapping[str, Direction]):
         return f"<DirectionSet of {len(self)} directions [{self.depth}, {self.width}]>"
 
     def compose(self, parts: Sequence[str]) -> Direction:
-        """Per block, the mean of the parts' unit directions, rescaled to unit length."""
+        """Per block, the mean of the parts' unit directions, rescaled to unit length.
+
+        Low-rank edits have no length to rescale, so their composition is the mean of their moves.
+        """
         name = f"unit({' + '.join(parts)})"
+        edits = [edit for part in parts if (edit := self[part].low_rank)]
+        if edits and len(edits) == len(parts):
+            known = {
+                "recommended": self._recommended_for(parts),
+                "residual_norms": self.metadata.residual_norms,
+            }
+            return Direction.of_low_rank(LowRank.mean(edits), f"mean({', '.join(parts)})", **known)
+        self._check_vectors(parts)
         vectors = unit(total([unit(self[part].vectors) for part in parts], name))
         return self._made_from(parts, vectors, name)
 
@@ -143,11 +122,19 @@ class DirectionSet(Mapping[str, Direction]):
         if expression in self:
             return self[expression]
         terms = expressions.names_in(expression)
+        self._check_vectors(terms)
         raw = (scale or self._recommended_for(terms).scale) == "raw"
         vectors = expressions.evaluate(
             expression, lambda name: self[name].vectors if raw else self[name].at_unit_scale()
         )
         return self._made_from(terms, vectors, expression, None if raw else expression)
+
+    def _check_vectors(self, names: Sequence[str]) -> None:
+        if edits := [name for name in names if self[name].low_rank]:
+            raise InputError(
+                f"{edits[0]!r} is a low-rank edit, which cannot be summed like a vector; "
+                "select it alone"
+            )
 
     def _made_from(
         self, parts: Sequence[str], vectors: Tensor, name: str, expression: str | None = None
@@ -159,13 +146,17 @@ class DirectionSet(Mapping[str, Direction]):
         return Direction(vectors, name, self._recommended_for(parts), norms, expression, layer)
 
     def _recommended_for(self, names: Sequence[str]) -> Settings:
+        """The recommendation that the directions share, or else the set's under their operation."""
         own = {self[name].recommended for name in names}
-        return own.pop() if len(own) == 1 else self.metadata.recommended
+        if len(own) == 1:
+            return own.pop()
+        operations = {settings.operation or "add" for settings in own}
+        if len(operations) == 1 and operations != {self.metadata.recommended.operation or "add"}:
+            return Settings(operation=operations.pop()).over(self.metadata.recommended)
+        return self.metadata.recommended
 
     def to_bytes(self) -> bytes:
-        tensors = {name: d.vectors.contiguous().clone() for name, d in self.items()}
-        header = {HEADER_KEY: self.metadata.model_dump_json(exclude_none=True)}
-        return safetensors.torch.save(tensors, header)
+        return direction_file.encode(self, self.metadata)
 
     @property
     def sha256(self) -> str:
@@ -178,14 +169,22 @@ class DirectionSet(Mapping[str, Direction]):
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         try:
-            return cls(*_read(Path(path).expanduser()))
+            return cls(*direction_file.read(Path(path).expanduser()))
         except ValidationError as error:
             cause = f"its header is damaged ({first_complaint(error)}); extract it again"
-        except safetensors.SafetensorError as error:
+        except SafetensorError as error:
             cause = f"it is damaged or not safetensors ({first_line(error)}); copy it again"
         except (InputError, OSError) as error:
             cause = first_line(error)
         raise InputError(f"cannot use the direction file {path}: {cause}")
+
+
+def _direction(value: Tensor | LowRank | Direction, **fields: Any) -> Direction:
+    if isinstance(value, Direction):
+        value = value.low_rank or value.vectors
+    if isinstance(value, LowRank):
+        return Direction.of_low_rank(value, **fields)
+    return Direction(value, **fields)
 
 
 def _absorb(metadata: Metadata, directions: Mapping[str, Direction]) -> Metadata:
@@ -204,21 +203,3 @@ def _absorb(metadata: Metadata, directions: Mapping[str, Direction]) -> Metadata
             "steering_layers": {name: n for name, n in layers.items() if n is not None} or None,
         }
     )
-
-
-def _read(path: Path) -> tuple[dict[str, Tensor], Metadata]:
-    if not path.is_file():
-        raise InputError("there is no such file; check the path")
-    if not (size := path.stat().st_size):
-        raise InputError("it is empty; copy or extract it again")
-    if size > MAX_FILE_BYTES:
-        raise InputError("it is over the limit of 1 GiB; split the set")
-    with safetensors.safe_open(path, framework="pt") as file:
-        header = (file.metadata() or {}).get(HEADER_KEY)
-        if header is None:
-            raise InputError("it has no SkillBench header; use `skillbench directions import`")
-        if (version := Versioned.model_validate_json(header).format_version) > FORMAT_VERSION:
-            raise InputError(f"its format version {version} is newer; upgrade SkillBench")
-        # Cloned, because a tensor that still maps the file would change when the file does.
-        tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
-    return tensors, Metadata.model_validate_json(header)

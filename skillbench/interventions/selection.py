@@ -5,46 +5,51 @@ import warnings
 from collections.abc import Mapping
 from typing import Any
 
+from torch import nn
+
 from skillbench.defaults import PER_ITEM, UNNAMED
 from skillbench.interventions.direction import Direction
 from skillbench.interventions.direction_set import DirectionSet
+from skillbench.interventions.intervention import Intervention, check_shape
 from skillbench.interventions.settings import Settings
-from skillbench.interventions.steering import Steering, check_shape
+from skillbench.interventions.steering import intervention_of
+from skillbench.models.description import ModelDescription
 from skillbench.tasks.inputs.errors import InputError
 
 logger = logging.getLogger(__name__)
 
 
 class Selector:
+    """Gives each item its intervention, and remembers the settings that it resolved."""
+
     def __init__(self, directions: DirectionSet, select: str, settings: Settings) -> None:
         if select == "own" and list(directions) == [UNNAMED]:
             logger.warning("The file has one unnamed direction, so every item is steered with it.")
             select = UNNAMED
         self.directions, self.select, self.settings = directions, select, settings
         self._chosen: dict[str, Settings] = {}
-        self._steerings: dict[tuple[object, ...], Steering] = {}
+        self._steerings: dict[tuple[object, ...], Intervention] = {}
         if select not in PER_ITEM:
             self.steering({})  # a bad expression fails before a model is loaded
 
-    def check(self, model: Any) -> None:
+    def check(self, model: nn.Module | ModelDescription) -> None:
         """Raise if the directions cannot fit the model, and warn if they were made for another."""
         check_shape(next(iter(self.directions.values())).vectors, model)
         made_for = self.directions.metadata.model
-        if made_for and made_for != model.name_or_path:
-            logger.warning(
-                "These directions were made for %s, not %s.", made_for, model.name_or_path
-            )
+        name = model.name_or_path if isinstance(model, nn.Module) else model.name
+        if made_for and made_for != name:
+            logger.warning("These directions were made for %s, not %s.", made_for, name)
 
-    def steering(self, item: Mapping[str, Any]) -> Steering:
-        """Reads the item's `direction` (else its `skill`) or its `parts`, and its `sign`."""
+    def steering(self, item: Mapping[str, Any]) -> Intervention:
+        """The item's intervention, by its `direction` (else `skill`) or `parts`, and its `sign`."""
         name, parts = item.get("direction") or item.get("skill"), item.get("parts") or ()
         key = (str(name), str(parts), item.get("sign")) if self.select in PER_ITEM else ()
         if key not in self._steerings:
             direction = self._direction(name, parts)
             if self.select in PER_ITEM and item.get("sign") == -1:
                 direction = -direction
-            self._steerings[key] = Steering.of(direction, self.settings)
-            chosen = self.settings.over(direction.recommended).complete()
+            self._steerings[key] = intervention_of(direction, self.settings)
+            chosen = direction.resolve(self.settings)
             self._chosen[direction.name] = chosen
             if (self.select, chosen.scale) == ("composed", "raw"):
                 warnings.warn("A composition has unit length, even at scale=raw.", stacklevel=1)
@@ -52,7 +57,7 @@ class Selector:
 
     def describe(self) -> dict[str, Any]:
         """What a run records: the file's hash, and the settings that each direction resolved to."""
-        given = self.settings.model_dump(exclude_none=True)
+        given = self.settings.stated()
         source = {"directions_sha256": self.directions.sha256, "select": self.select}
         return source | {"given": given} | self.settings_used()
 

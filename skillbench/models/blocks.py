@@ -1,18 +1,19 @@
 """Finding a model's blocks, naming some of them, and reaching their outputs."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import groupby
 from typing import Any
 
+import torch
 from torch import Tensor, nn
 
 from skillbench.tasks.inputs.errors import InputError
 
-Layers = str | int
-"""`50%` (the last half), a range such as `14-27` or `-4--1`, one block, `all`, or `3+5+9-12`."""
+Layers = str | int | Sequence[int]
+"""`50%` (the last half), `14-27`, `-4--1`, one block, `all`, `3+5+9-12`, or a list or a range."""
 
 
 def text_config(model: nn.Module) -> Any:
@@ -30,19 +31,19 @@ def find_decoder(model: nn.Module) -> tuple[nn.Module, nn.ModuleList]:
     """
     depth = getattr(text_config(model), "num_hidden_layers", None)
     embedding = model.get_input_embeddings()  # type: ignore[operator]
-    found = [
+    candidates = [
         (parent, child)
         for parent in model.modules()
         for child in parent.children()
         if isinstance(child, nn.ModuleList) and len(child) == depth
     ]
-    if not found:
+    if not candidates:
         raise InputError(
             f"cannot find a list of {depth} blocks in {type(model).__name__}; "
             "steering needs a decoder that keeps its blocks in an nn.ModuleList"
         )
     return max(
-        found,
+        candidates,
         key=lambda pair: (
             embedding in pair[0].modules(),
             sum(parameter.numel() for parameter in pair[1].parameters()),
@@ -57,6 +58,8 @@ def model_shape(model: nn.Module) -> tuple[int, int]:
 
 def parse_layers(layers: Layers, depth: int) -> list[int]:
     """The blocks that `layers` names, counted from 0. Negative numbers count from the end."""
+    if isinstance(layers, list | tuple | range):
+        layers = "+".join(map(str, layers[: 2 * depth + 1]))  # any more are repeats, or too deep
     text = str(layers).replace(" ", "")
     if text == "all":
         return list(range(depth))
@@ -87,16 +90,44 @@ def _parse_range(text: str, depth: int) -> range:
 @contextmanager
 def editing(
     blocks: nn.ModuleList, indices: Iterable[int], edit: Callable[[int, Tensor], Tensor]
-) -> Iterator[None]:
-    """Pass the chosen blocks' outputs through `edit(block, hidden)`, ahead of any other hook."""
+) -> Iterator[set[int]]:
+    """Pass the chosen blocks' outputs through `edit(block, hidden)`, ahead of any other hook.
+
+    `hidden` is `[rows, tokens, width]`. The context's value is the set of blocks whose edit has
+    yet to run, for `check_reached`.
+    """
+    unreached = set(indices)
+
+    def edited(index: int, hidden: Tensor) -> Tensor:
+        unreached.discard(index)
+        if hidden.ndim == 3:
+            return edit(index, hidden)
+        if hidden.ndim == 4 and hasattr(blocks[index], "altup"):  # Gemma 3n's parallel streams
+            return torch.stack([edit(index, stream) for stream in hidden])
+        raise InputError(
+            f"block {index} gives an output of shape {list(hidden.shape)}; steering needs a model "
+            "whose blocks give [rows, tokens, width]"
+        )
 
     def hook(index: int, _module: nn.Module, _inputs: object, output: Any) -> Any:
         if isinstance(output, Tensor):
-            return edit(index, output)
-        return type(output)([edit(index, output[0]), *output[1:]])
+            return edited(index, output)
+        return type(output)([edited(index, output[0]), *output[1:]])
 
     with ExitStack() as hooks:
-        for index in indices:
+        if unreached:
+            # Code that was compiled earlier would skip the hooks, and code compiled now keep them.
+            hooks.enter_context(torch.compiler.set_stance("force_eager"))
+        for index in unreached:
             handle = blocks[index].register_forward_hook(partial(hook, index), prepend=True)
             hooks.enter_context(handle)
-        yield
+        yield unreached
+
+
+def check_reached(unreached: Collection[int]) -> None:
+    """Raise if a pass has ended and left some edits unrun, as its output would pass for steered."""
+    if unreached:
+        raise InputError(
+            f"the model ran without calling blocks {format_layers(sorted(unreached))}, so their "
+            "edit never ran; choose other layers, or a model that calls its blocks as modules"
+        )

@@ -1,6 +1,5 @@
-"""Loading a model on the hardware at hand, and saying which model it is."""
+"""Loading a model on the hardware at hand."""
 
-import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -94,23 +93,9 @@ class ModelSpec:
 
 def commit_of(name: str, revision: str = "main") -> str | None:
     """The commit of a Hub model that is already downloaded. A local folder has none."""
-    found = (
+    config = (
         None
         if Path(name).is_dir()
         else try_to_load_from_cache(name, "config.json", revision=revision)
     )
-    return Path(found).parent.name if isinstance(found, str) else None
-
-
-def fingerprint(model: Any) -> str:
-    """A hash that tells models apart, even two checkpoints saved under one name.
-
-    It covers the name, the configuration, the dtype and a thousand values of every weight.
-    """
-    digest = hashlib.sha256(f"{model.name_or_path} {model.dtype} {model.config}".encode())
-    for weight in model.parameters():
-        if not weight.is_meta:  # offloaded to disk
-            values = weight.detach().flatten()
-            sample = values[:: (len(values) // 1000) | 1]  # an odd stride reaches every column
-            digest.update(sample.float().cpu().numpy().tobytes())
-    return digest.hexdigest()
+    return Path(config).parent.name if isinstance(config, str) else None

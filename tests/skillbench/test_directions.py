@@ -105,7 +105,7 @@ def file_with(tensors, **header):
         (PAIR.to_bytes()[:-5], "damaged or not safetensors"),
         (safetensors.torch.save({"a": A}), "no SkillBench header"),
         (safetensors.torch.save({"a": A}, {"skillbench": "{"}), "header is damaged"),
-        (file_with({"a": A}, format_version=2, recommended=3), "version 2 is newer"),
+        (file_with({"a": A}, format_version=3, recommended=3), "version 3 is newer"),
         (file_with({"a": A}, recommended={"scale": "big"}), "recommended.scale='big'"),
         (file_with({"a": A}, residual_norms=[1]), "1 residual norms for 2 blocks"),
         (file_with({"a": A, "b": torch.ones(3, 2)}), "one shape"),
