@@ -2,11 +2,11 @@
 
 import hashlib
 import logging
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, cast
 
+from skillbench.tasks.inputs.answers import answers_in
 from skillbench.tasks.inputs.cells import SPLITS, folded, names_in, splits_in, value_in
 from skillbench.tasks.inputs.columns import Columns, Layout
 from skillbench.tasks.inputs.errors import InputError, unknown
@@ -35,8 +35,6 @@ _INSTRUCTION = (
 )
 _REMINDER = "Write the answer inside \\boxed."
 _BOX = "\\boxed{"
-_NUMBER = re.compile(r"[-+−]?(?:(?:[1-9]\d{0,2}(?:,\d{3})+|\d+)(?:\.\d+)?|\.\d+|\d+/0*[1-9]\d*)")
-_DECIMAL_COMMA = re.compile(r"[-+−]?[\d. ]+,\d+")
 
 
 class OwnDoc(BoxedDoc):
@@ -124,7 +122,7 @@ def _suite(table: Table) -> Suite[OwnDoc]:
 
 def _docs(table: Table, skills: Sequence[str], named: Sequence[str] | None) -> list[OwnDoc]:
     """Each item once, in the order of their hashes, so that a limit takes a fair sample."""
-    rows = table.map(_fields)
+    rows = table.map(_fields, *zip(*answers_in(table), strict=True))
     facts = [_hash(folded(row["question"])) for row in rows]
     splits = named or [_DEAL[int(fact, 16) % len(_DEAL)] for fact in facts]
     # A question that is given for several splits stays in the last of them, and so out of training.
@@ -146,9 +144,8 @@ def _docs(table: Table, skills: Sequence[str], named: Sequence[str] | None) -> l
     return [docs[key] for key in sorted(docs)]
 
 
-def _fields(row: Row) -> dict[str, Any]:
-    question, answer = value_in(row, "question"), _answer(row)
-    kind = value_in(row, "kind").lower() if "kind" in row else _kind_of(answer)
+def _fields(row: Row, answer: str, kind: str) -> dict[str, Any]:
+    question = value_in(row, "question")
     reply = value_in(row, "reply") if "reply" in row else ""
     if _BOX not in reply:
         reply = f"{reply}\n{LEAD}{answer}}}.".lstrip()
@@ -158,26 +155,6 @@ def _fields(row: Row) -> dict[str, Any]:
             "make them agree, or give another kind"
         )
     return {"question": question, "answer": answer, "kind": kind, "reply": reply}
-
-
-def _answer(row: Row) -> str:
-    """An array is an answer only where `kind` says so, since it could also list alternatives."""
-    if not isinstance(answer := row.get("answer"), list):
-        return value_in(row, "answer")
-    if "kind" not in row:
-        raise InputError("the answer is an array; give one answer, or the kind list")
-    return f"[{', '.join(value_in({'answer': each}, 'answer') for each in answer)}]"
-
-
-def _kind_of(answer: str) -> str:
-    if _NUMBER.fullmatch(answer):
-        return "number"
-    if _DECIMAL_COMMA.fullmatch(answer):
-        raise InputError(
-            f"the answer {answer[:60]!r} may be a decimal or a list; write a decimal with a point, "
-            "or add a column kind that says list or text"
-        )
-    return "text"
 
 
 def _check_deal(table: Table, by_skill: dict[str, dict[str, list[OwnDoc]]]) -> None:

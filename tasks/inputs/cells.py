@@ -18,7 +18,7 @@ def text_in(row: Row, column: str) -> str:
         raise InputError(f"the {column} is empty or is not text; write it as a string")
     if re.search("[\ud800-\udfff]", text):
         raise InputError(f"the {column} holds half of a character, a lone surrogate; remove it")
-    return text
+    return normalize("NFC", text)
 
 
 def value_in(row: Row, column: str) -> str:
@@ -28,12 +28,12 @@ def value_in(row: Row, column: str) -> str:
         return json.dumps(value)
     if isinstance(value, int | float | Decimal):
         return format(Decimal(str(value)), "f").removesuffix(".0")
-    return normalize("NFC", text_in(row, column).strip())
+    return text_in(row, column).strip()
 
 
 def names_in(table: Table, column: str, default: str | None = None) -> list[str]:
     """Each row's class or skill. `default` names all rows, where none has the column."""
-    if default and not any(column in row for row in table.rows.values()):
+    if default and not table.has(column):
         return [default] * len(table.rows)
     spellings: dict[str | Decimal, str] = {}
 

@@ -67,7 +67,11 @@ def labelled_of(table: Table) -> Labelled:
 
 def _pairs(table: Table, default_name: str) -> Labelled:
     """The negatives of the class `a` are the class `-a`. A pair stays within one split."""
-    pairs = table.map(lambda row: tuple(_side(row, side) for (side,) in table.layout.required))
+    prompts = [name for name in ("prompt", "question") if table.has(name)]
+    if prompts[1:]:
+        raise InputError(f"{table.path} has both prompt and question; drop one: --columns prompt=")
+    sides, prompt = table.layout.required, next(iter(prompts), None)
+    pairs = table.map(lambda row: tuple(_side(row, side, prompt) for (side,) in sides))
     dealt = _dealt(table, names_in(table, "skill", default_name), pairs)
     splits = {
         split: {
@@ -122,18 +126,15 @@ def _text(row: Row) -> Text:
     return _followed(chat, _turns(row, "response", "assistant")) if "response" in row else chat
 
 
-def _side(row: Row, column: str) -> Text:
+def _side(row: Row, column: str, prompt_column: str | None) -> Text:
     """One text of a pair: the reply to the row's prompt, or else a text or chat by itself."""
     row = {name: value.strip() if isinstance(value, str) else value for name, value in row.items()}
-    prompts = [name for name in ("prompt", "question") if name in row]
-    if prompts[1:]:
-        raise InputError("there are both prompt and question; keep one")
-    if not prompts and not isinstance(row.get(column), list):
+    if not prompt_column and not isinstance(row.get(column), list):
         return text_in(row, column)
     turns = _turns(row, column, "assistant")
-    if not prompts:
+    if not prompt_column:
         return turns
-    prompt = _turns(row, prompts[0], "user")
+    prompt = _turns(row, prompt_column, "user")
     repeats_prompt = set(prompt) <= set(turns)  # as in preference data that keeps whole chats
     return turns if repeats_prompt else _followed(prompt, turns)
 

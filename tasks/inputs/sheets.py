@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from skillbench.tasks.inputs.errors import InputError
 from skillbench.tasks.inputs.jsonl import at_line, opened
@@ -15,19 +16,24 @@ Rating = Callable[[Sequence[str]], float]
 """How well some cells would do as the header."""
 
 
-def read_sheet(path: Path, rate: Rating) -> tuple[list[str], Iterator[tuple[int, list[str]]]]:
-    """The header, and each row below it with its first line. Cells lose the spaces around them."""
+class Sheet(NamedTuple):
+    separator: str
+    header: list[str]
+    rows: Iterator[tuple[int, list[str]]]
+    """Each with the number of its first line. Cells lose the spaces around them."""
+
+
+def read_sheet(path: Path, rate: Rating) -> Sheet:
+    """The header is the first line that `rate` likes best, under any separator."""
     with opened(path) as file:
-        lines = file.readlines()
+        lines = file.readlines() or [""]
     candidates = [
         (number, separator, _header(line, separator))
         for number, line in enumerate(lines[: _LINES_ABOVE_HEADER + 1], start=1)
         for separator in _SEPARATORS
     ]
-    if not candidates:
-        return [], iter(())
     number, separator, header = max(candidates, key=lambda candidate: rate(candidate[2]))
-    return header, _rows(path, lines, number, separator, header)
+    return Sheet(separator, header, _rows(path, lines, number, separator, header))
 
 
 def _header(line: str, separator: str) -> list[str]:

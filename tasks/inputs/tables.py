@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 from skillbench.tasks.inputs.columns import Columns, Layout, Naming
 from skillbench.tasks.inputs.errors import InputError, first_line
 from skillbench.tasks.inputs.jsonl import opened, read_rows
-from skillbench.tasks.inputs.sheets import read_sheet
+from skillbench.tasks.inputs.sheets import Sheet, read_sheet
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -34,24 +34,32 @@ class Table:
     layout: Layout
     rows: Mapping[str, Row]
     """By their place in the file, such as "line 3"."""
+    separator: str | None = None
+    """What stands between the cells, if the file is a sheet."""
 
-    def map(self, read: Callable[[Row], T]) -> list[T]:
-        """What `read` makes of each row. Its errors name the row."""
+    def has(self, column: str) -> bool:
+        return any(column in row for row in self.rows.values())
+
+    def map(self, read: Callable[..., T], *more: Iterable[Any]) -> list[T]:
+        """What `read` makes of each row with its items in `more`. Errors name the row."""
         values = []
-        for place, row in self.rows.items():
+        for place, *arguments in zip(self.rows, self.rows.values(), *more, strict=True):
             with _blaming(f"{self.path}, {place}"):
-                values.append(read(row))
+                values.append(read(*arguments))
         return values
 
 
 def read_table(data: Data, layouts: Sequence[Layout], columns: Columns = None) -> Table:
     """The rows in the first of `layouts` that they fit. A warning names any column left unread."""
     naming = Naming(layouts, columns)
-    if isinstance(data, str | os.PathLike):
-        path = Path(data).expanduser()
-        rows = _file_rows(path, naming)
-    else:
+    separator = None
+    if not isinstance(data, str | os.PathLike):
         path, rows = _IN_MEMORY, _numbered(data, _IN_MEMORY)
+    elif (path := Path(data).expanduser()).suffix.lower() in (".csv", ".tsv", ".txt"):
+        sheet = read_sheet(path, naming.rate)
+        separator, rows = sheet.separator, _sheet_rows(sheet, path, naming)
+    else:
+        rows = _file_rows(path)
     filled = {place: own for place, cells in rows.items() if (own := _filled(cells))}
     if not filled:
         raise InputError(f"{path} has no rows; add some, and name their columns")
@@ -66,7 +74,7 @@ def read_table(data: Data, layouts: Sequence[Layout], columns: Columns = None) -
     for place, cells in filled.items():
         with _blaming(f"{path}, {place}"):
             renamed[place] = _renamed(cells, meanings)
-    return Table(path, layout, renamed)
+    return Table(path, layout, renamed, separator)
 
 
 def _renamed(cells: _Cells, meanings: Mapping[str, Sequence[str]]) -> Row:
@@ -85,10 +93,8 @@ def _filled(cells: _Cells) -> _Cells:
     return [(c, value) for c, value in plain if value not in (None, "") and value == value]
 
 
-def _file_rows(path: Path, naming: Naming) -> dict[str, _Cells]:
+def _file_rows(path: Path) -> dict[str, _Cells]:
     suffix = path.suffix.lower()
-    if suffix in (".csv", ".tsv", ".txt"):
-        return _sheet_rows(path, naming)
     if suffix in (".jsonl", ".ndjson", ".json"):
         return _json_rows(path)
     if suffix in (".parquet", ".pq"):
@@ -96,8 +102,8 @@ def _file_rows(path: Path, naming: Naming) -> dict[str, _Cells]:
     raise InputError(f"cannot tell what {path} holds; save it as .csv, .jsonl, .json or .parquet")
 
 
-def _sheet_rows(path: Path, naming: Naming) -> dict[str, _Cells]:
-    header, rows = read_sheet(path, naming.rate)
+def _sheet_rows(sheet: Sheet, path: Path, naming: Naming) -> dict[str, _Cells]:
+    header, rows = sheet.header, sheet.rows
     if header:
         with _blaming(str(path)):
             naming.match(header)  # under a wrong header, what is wrong with a row would mislead

@@ -111,6 +111,12 @@ def test_preference_chats_with_their_prompt_inside_or_beside(tmp_path, extra, st
     assert pairs.contrasts == {"chosen": ["-chosen"]}
 
 
+def test_a_pair_that_lacks_its_prompt_is_no_plain_text():
+    pair = {"chosen": "Yes", "rejected": "No"}
+    with pytest.raises(InputError, match="row 2: there is no prompt"):
+        read_labelled([pair | {"prompt": "Go?"}, pair])
+
+
 def test_a_pair_stays_in_one_split():
     held = read_labelled([{"positive": f"+{n}", "negative": f"-{n}"} for n in range(20)])
     positives, negatives = held["validation"].values()

@@ -87,6 +87,8 @@ def test_shots_are_the_same_training_rows_for_every_item():
     [
         ({"answer": "1,500"}, "1500.0", "1.5"),
         ({"answer": 1e-7}, "0.0000001", "0"),
+        ({"answer": "1.5E+03"}, "1500", "1.5"),
+        ({"answer": "−１２．５"}, "-12.50", "12.5"),
         ({"answer": "1/2"}, "0.5", "2"),
         ({"answer": "XIV"}, "\\text{XIV}", "XVI"),
         ({"answer": "007", "kind": "Text"}, "007", "7"),
@@ -120,6 +122,7 @@ def test_a_reply_ends_on_the_boxed_answer(reply, parts):
         ([*doubles(30), {"question": "Double 1.", "answer": 3}], "row 31: .* answer '2' above"),
         ([*doubles(1), {"question": "Q", "answer": 1, "skill": "a"}], "row 1: there is no skill"),
         ([{"question": "Q", "answer": "3,5"}], "a decimal or a list"),
+        ([{"question": "Q", "answer": "#DIV/0!"}], "a missing value"),
         ([{"question": "Q", "answer": ["a", "b"]}], "the answer is an array"),
         ([{"question": "Q", "answer": "x", "kind": "numbr"}], "did you mean 'number'"),
         ([{"question": "Q", "answer": "x", "kind": "number"}], "row 1: cannot read the answer"),
@@ -129,6 +132,14 @@ def test_a_reply_ends_on_the_boxed_answer(reply, parts):
 def test_bad_rows_are_named(rows, message):
     with pytest.raises(InputError, match=message):
         read_task(rows)
+
+
+def test_a_doubtful_number_is_never_guessed_in_silence(tmp_path, caplog):
+    one_doc(answer="(7)")
+    assert "1 answer with digits as text, such as '(7)' in row 1" in caplog.text
+    (path := tmp_path / "a.csv").write_text("question;answer\nTen thousand?;10.000")
+    with pytest.raises(InputError, match=r"line 2: .* a decimal or thousands"):
+        read_task(path)
 
 
 def test_another_package_registers_a_suite(tmp_path, monkeypatch):
