@@ -12,6 +12,7 @@ from skillbench.cli import options
 from skillbench.defaults import DEFAULT_MODEL
 from skillbench.tasks.inputs.errors import InputError, unknown
 from skillbench.training import METHODS
+from skillbench.training.recipe import RECIPES
 
 
 def train(
@@ -20,20 +21,27 @@ def train(
         Path, Option("--output", "-o", help="The folder to write. The same command resumes it.")
     ],
     model: options.Model = DEFAULT_MODEL,
-    method: Annotated[str, Option(help=f"{' or '.join(METHODS)}.")] = "likelihood",
+    method: Annotated[str, Option(help=f"One of {', '.join(METHODS)}.")] = "likelihood",
+    recipe: Annotated[
+        str | None,
+        Option(help=f"Named settings, which other options override: {', '.join(RECIPES)}."),
+    ] = None,
+    suite: Annotated[
+        str | None, Option(help="The suite whose training items are learnt.  [default: math]")
+    ] = None,
     data: Annotated[
         Path | None,
         Option(
-            help="For likelihood, labelled chats in CSV or JSON Lines. For reps, a folder that "
+            help="A file of questions and answers, or of labelled chats. For reps, a folder that "
             "synthesize wrote.  [default: the built-in training data]"
         ),
     ] = None,
+    columns: options.Columns = None,
     skills: Annotated[
         str | None,
         Option(
             metavar="A,B",
-            help="Math skills for likelihood, code pairs for reps, or the data's labels.  "
-            "[default: all]",
+            help="The suite's skills, code pairs for reps, or the data's labels.  [default: all]",
         ),
     ] = None,
     limit: Annotated[
@@ -51,11 +59,30 @@ def train(
     alpha: Annotated[
         float | None,
         Option(
-            help="For likelihood: the strength, as a share of the residual norm.  [default: 0.04]"
+            help="For likelihood and joint: the strength, as a share of the residual norm.  "
+            "[default: 0.04]"
         ),
     ] = None,
     seed: Annotated[int | None, Option(help="For reps: the examples' order and strengths.")] = None,
-    layers: options.Layers = None,
+    rank: Annotated[
+        int | None, Option(min=1, help="For reft: the rank of each block's edit.  [default: 4]")
+    ] = None,
+    layers: Annotated[
+        str | None,
+        Option(
+            help="The last share of blocks, a range (14-27), one block, or all.  "
+            "[default: 50%; for reps, the middle block]"
+        ),
+    ] = None,
+    positions: options.Positions = None,
+    drift_penalty: Annotated[
+        float | None,
+        Option(help="The weight in the loss of the drift on unrelated text.  [default: 0]"),
+    ] = None,
+    own_responses: Annotated[
+        bool,
+        Option("--own-responses", help="Learn the model's own right responses, where it has any."),
+    ] = False,
     revision: options.Revision = "main",
     dtype: options.Dtype = "auto",
     device: options.Device = "auto",
@@ -63,8 +90,8 @@ def train(
 ) -> None:
     """Train directions on the training split, with the model frozen.
 
-    likelihood writes OUTPUT/directions.safetensors, and reps OUTPUT/PAIR/step-NNN.safetensors for
-    every step. An option that is left out takes the method's default, which the files record.
+    reps writes OUTPUT/PAIR/step-NNN.safetensors for every step, and the other methods write
+    OUTPUT/directions.safetensors. The files record the settings, defaults included.
     """
     if method not in METHODS:
         raise unknown("method", method, METHODS)
@@ -87,8 +114,15 @@ def train(
             "learning_rate": learning_rate,
             "alpha": alpha,
             "seed": seed,
+            "rank": rank,
             "layers": layers,
+            "positions": positions,
+            "drift_penalty": drift_penalty,
+            "own_responses": own_responses or None,
         },
+        recipe_name=recipe,
+        suite=suite,
+        columns=columns,
         command=shlex.join(["skillbench", *context.obj]),
     )
     written = import_module(f"skillbench.training.{METHODS[method]}").run(job)

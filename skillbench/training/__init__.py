@@ -1,4 +1,4 @@
 """Directions that are trained by gradient descent, with the model frozen."""
 
-METHODS = {"likelihood": "likelihood", "reps": "trajectory"}
+METHODS = {"likelihood": "likelihood", "joint": "joint", "reft": "reft", "reps": "trajectory"}
 """For each method, the module whose `run` carries out a `Job` and says what it wrote."""

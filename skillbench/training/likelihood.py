@@ -4,161 +4,159 @@ It is the benchmark's positive control. Each block's vector is held to one share
 norm, so the result composes, and compares with a random direction, like an extracted one.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass
-from itertools import cycle, islice
-from pathlib import Path
+import logging
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor
-from tqdm.auto import tqdm
 
-from skillbench.engine import Continuation, Engine, open_engine
+from skillbench.engine import Engine, open_engine
 from skillbench.extraction.corpus import digest
-from skillbench.extraction.datasets import find_datasets
-from skillbench.interventions.direction import unit
-from skillbench.interventions.direction_set import DirectionSet, Metadata, TrainingData
+from skillbench.interventions.direction import Direction, unit
+from skillbench.interventions.direction_file import Metadata, TrainingData
+from skillbench.interventions.direction_set import DirectionSet
+from skillbench.interventions.low_rank import LowRank
 from skillbench.interventions.settings import Settings
-from skillbench.models.blocks import model_shape, parse_layers
-from skillbench.tasks import math
-from skillbench.tasks.inputs.errors import InputError
+from skillbench.interventions.steering import Steering
 from skillbench.tasks.inputs.files import check_writable
-from skillbench.tasks.inputs.labelled import Text
-from skillbench.tasks.suites import SUITES, skill_names
-from skillbench.training.job import Example, Job, check_positive, earlier_work, header, tokenised
-from skillbench.training.replay import Replay, frozen
+from skillbench.tasks.inputs.nouns import counted
+from skillbench.tasks.math.suite import MATH
+from skillbench.training.descent import Lesson, descend
+from skillbench.training.examples import Groups, Material
+from skillbench.training.header import earlier_work, header
+from skillbench.training.job import Job
+from skillbench.training.objective import Objective
+from skillbench.training.recipe import Recipe
 
+logger = logging.getLogger(__name__)
 
-@dataclass(frozen=True)
-class Recipe:
-    steps: int = 24
-    batch_size: int = 12
-    learning_rate: float = 0.3
-    """How far the first step moves a vector, as a share of its final length."""
-    alpha: float = 0.04
-    """Each vector's final length, as a share of its block's residual norm."""
-    layers: str | int = "50%"
-    limit: int = 96
-    """Examples for each direction."""
+_NEARLY_FULL = 0.9
 
-    def __post_init__(self) -> None:
-        check_positive(self, self.steps, self.batch_size, self.learning_rate, self.alpha)
+Learn = Callable[[Objective, Lesson, Tensor, str], Tensor | LowRank]
+"""From an objective, a skill's lesson, the residual norms and the skill, to its direction."""
+Train = Callable[[Engine, Groups, Any, Metadata, DirectionSet | None], Iterable[DirectionSet]]
+"""A function like `train`."""
 
 
 def run(job: Job) -> str:
-    """Train into one file, which gains each direction as it is finished."""
     recipe = job.recipe(Recipe)
+    return train_into_file(job, recipe, Material.of_job(job, recipe.limit), train)
+
+
+def train_into_file(
+    job: Job, recipe: Recipe, material: Material, train: Train, **about_method: Any
+) -> str:
+    """Save each set that `train` yields over the last, and say what was written."""
     check_writable(path := job.output / "directions.safetensors")
-    if job.data:
-        source, groups = job.data.name, labelled_examples(job.data, job.skills, recipe.limit)
-    else:
-        source = f"skillset_math v{math.VERSION}"
-        groups = math_examples(skill_names(job.skills or math.SKILLS), recipe.limit)
+    reached, most = recipe.steps * recipe.batch_size, max(map(len, material.groups.values()))
+    if reached < most:
+        logger.warning("The steps reach only the first %d of %d examples.", reached, most)
     engine = open_engine(job.model)
-    metadata = describe(engine, groups, recipe, source, job.model.revision)
+    if recipe.own_responses:
+        material = material.with_own_responses(engine)
+    groups = material.groups
+    metadata = describe(engine, groups, recipe, material.source, job.model.revision, **about_method)
     done = earlier_work(path, metadata)
     metadata = done.metadata if done else metadata.model_copy(update={"command": job.command})
     for directions in train(engine, groups, recipe, metadata, done):
         directions.save(path)
-    return f"{len(groups)} directions to {path}"
-
-
-def math_examples(skills: Iterable[str], limit: int) -> dict[str, list[Example]]:
-    """Each skill's first training questions, answered at once in the form that the prompt asks."""
-    suite = SUITES["math"]
-    assert suite.reply
-    return {
-        skill: [
-            (suite.prompt(doc, "base"), "".join(suite.reply(doc)))
-            for doc in suite.docs(skill, "train", limit, 0)
-        ]
-        for skill in skills
-    }
-
-
-def labelled_examples(
-    path: Path, labels: Iterable[str] | None, limit: int
-) -> dict[str, list[Example]]:
-    """Each label's first training chats, of which the last turn is learnt."""
-
-    def example(chat: Text) -> Example:
-        if isinstance(chat, str) or len(chat) < 2 or chat[-1].role != "assistant":
-            opening = (chat if isinstance(chat, str) else chat[0].content)[:40]
-            raise InputError(
-                f"{path} has no response to learn for {opening!r}; give a prompt and a response, "
-                "or messages that end with the assistant's"
-            )
-        return [message._asdict() for message in chat[:-1]], chat[-1].content
-
-    if not path.is_file():
-        raise InputError(f"there is no file {path}; name one in CSV or JSON Lines")
-    (dataset,) = find_datasets(path, labels, limit=limit)
-    return {label: list(map(example, dataset.groups[label])) for label in dataset.contrasts}
+    return f"{counted(len(DirectionSet.load(path)), 'direction')} to {path}"
 
 
 def describe(
-    engine: Engine, groups: dict[str, list[Example]], recipe: Recipe, source: str, revision: str
+    engine: Engine,
+    groups: Groups,
+    recipe: Recipe,
+    source: str,
+    revision: str,
+    *,
+    method: str = "likelihood",
+    recommended: Settings | None = None,
+    **method_settings: Any,
 ) -> Metadata:
+    """The header of a file that is trained on `groups`."""
+    where = Settings(layers=recipe.layers, positions=recipe.positions)
+    limit = max(map(len, groups.values()))
     return header(
         engine,
         [example for examples in zip(*groups.values(), strict=False) for example in examples],
         revision,
-        method="likelihood",
-        method_settings=asdict(recipe) | {"limit": max(map(len, groups.values()))},
+        method=method,
+        method_settings=recipe.recorded() | {"limit": limit} | method_settings,
         data=TrainingData(source=source, split="train", sha256=digest(groups)),
-        recommended=Settings(
-            alpha=recipe.alpha, scale="residual", layers=recipe.layers, positions="response"
-        ),
+        recommended=where.over(recommended or Settings(alpha=recipe.alpha, scale="residual")),
     )
+
+
+def fit_vectors(
+    objective: Objective,
+    count: int,
+    terms: Callable[[Tensor, int], Iterable[Tensor]],
+    *,
+    steps: int,
+    label: str,
+) -> Tensor:
+    """`count` unit directions that minimise `terms(vectors, step)`.
+
+    They start at zero, and after each step every block's vector is cut back to at most length 1.
+    """
+    engine = objective.engine
+    shape = (count, engine.description.depth, engine.description.width)
+    vectors = torch.zeros(shape, device=engine.model.device, requires_grad=True)
+    descend(
+        engine.model,
+        [vectors],
+        partial(terms, vectors),
+        steps=steps,
+        # Adam moves every coordinate by about its rate, and so a vector by √width times as much.
+        rate=objective.recipe.learning_rate / engine.description.width**0.5,
+        label=label if engine.progress else None,
+        project=lambda: vectors.div_(vectors.norm(dim=-1, keepdim=True).clamp(min=1)),
+    )
+    reached = vectors[:, objective.blocks].norm(dim=-1).mean(dim=1).min().item()
+    if reached < _NEARLY_FULL:
+        logger.warning(
+            "%s: training ended at %.0f%% of --alpha, and the file steers at all of it. "
+            "Raise --steps or --learning-rate, or lower --alpha.",
+            label,
+            100 * reached,
+        )
+    return unit(vectors.detach().cpu())
+
+
+def steering_along(vectors: Tensor, norms: Tensor, recipe: Recipe) -> Steering:
+    """What `scale=residual` makes of a unit direction, with gradients through `vectors`."""
+    return Steering(recipe.alpha * norms[:, None] * vectors, recipe.positions)
+
+
+def _learn_vector(objective: Objective, lesson: Lesson, norms: Tensor, skill: str) -> Tensor:
+    def terms(vectors: Tensor, step: int) -> Iterator[Tensor]:
+        steering = steering_along(vectors[0], norms, objective.recipe)
+        return objective.terms(lesson, step, steering.edit)
+
+    return fit_vectors(objective, 1, terms, steps=objective.recipe.steps, label=skill)[0]
 
 
 def train(
     engine: Engine,
-    groups: dict[str, list[Example]],
+    groups: Groups,
     recipe: Recipe,
     metadata: Metadata,
     done: DirectionSet | None = None,
+    *,
+    learn: Learn = _learn_vector,
 ) -> Iterator[DirectionSet]:
     """The set so far, each time that it has gained a direction that `done` lacks."""
-    vectors = {name: direction.vectors for name, direction in (done or {}).items()}
-    rest = [name for name in groups if name not in vectors]
-    lengths = recipe.alpha * torch.tensor(metadata.residual_norms)
-    with tqdm(
-        total=len(rest) * recipe.steps, desc="Training", disable=not engine.progress, smoothing=0
-    ) as bar:
-        for name in rest:
-            examples = tokenised(engine, groups[name])
-            for loss, vectors[name] in descend(engine.model, examples, recipe, lengths):
-                bar.set_postfix_str(f"{name}, loss {loss:.3f}", refresh=False)
-                bar.update()
-            yield DirectionSet(vectors, metadata)
+    objective = Objective(engine, recipe)
+    norms = torch.tensor(metadata.residual_norms, device=engine.model.device)
+    directions: dict[str, Tensor | LowRank | Direction] = dict(done or {})
+    for skill, examples in groups.items():
+        if skill not in directions:
+            directions[skill] = learn(objective, objective.lesson(examples), norms, skill)
+            yield DirectionSet(directions, metadata)
 
 
-def descend(
-    model: Any, examples: Sequence[Continuation], recipe: Recipe, lengths: Tensor
-) -> Iterator[tuple[float, Tensor]]:
-    """Each step's loss and unit directions: Adam from zero, projected onto the unit ball."""
-    depth, width = model_shape(model)
-    blocks, size = parse_layers(recipe.layers, depth), recipe.batch_size
-    vectors = torch.zeros(depth, width, device=model.device, requires_grad=True)
-    # Adam moves every coordinate by about its rate, and so a vector by √width times as much.
-    optimiser = torch.optim.Adam([vectors], lr=recipe.learning_rate / width**0.5)
-    decay = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, total_iters=recipe.steps)
-    batches = (Replay(model, examples[i : i + size], blocks) for i in range(0, len(examples), size))
-
-    def add(block: int, hidden: Tensor) -> Tensor:
-        return hidden + (lengths[block].item() * vectors[block]).to(hidden)
-
-    with frozen(model):
-        for batch in islice(cycle(batches), recipe.steps):
-            loss = -batch.logprobs(add).mean()
-            if not loss.isfinite():
-                raise InputError("the loss is not finite; lower alpha or use float32")
-            optimiser.zero_grad()
-            loss.backward()
-            optimiser.step()
-            decay.step()
-            with torch.no_grad():
-                vectors /= vectors.norm(dim=1, keepdim=True).clamp(min=1)
-            yield loss.item(), unit(vectors.detach().cpu())
+def math_examples(skills: Sequence[str], limit: int) -> Groups:
+    return Material.of_suite(MATH, skills, limit).groups

@@ -1,144 +1,103 @@
-"""A batch of responses, scored again and again under a steering that is being trained."""
+"""Some responses, scored again and again under a steering that is being trained."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from copy import deepcopy
+from collections.abc import Sequence
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
-from transformers import DynamicCache
 
 from skillbench.engine import Continuation
-from skillbench.engine.fast import obstacle
-from skillbench.models.blocks import editing, find_decoder
-from skillbench.models.chat import shared_length
-from skillbench.tasks.inputs.errors import InputError
+from skillbench.engine.limits import free_memory
+from skillbench.interventions.settings import Positions
+from skillbench.models.blocks import check_reached, editing, find_decoder
+from skillbench.training.tree import Edit, Opening, Tree, takes_trees
 
-Edit = Callable[[int, Tensor], Tensor]
-"""From a block and its output `[rows, columns, width]` to the steered output."""
+_SHARE_OF_FREE_MEMORY = 0.25
+
+
+def unedited(_block: int, hidden: Tensor) -> Tensor:
+    return hidden
+
+
+def room_for_replays(model: Any) -> float:
+    """How many bytes may be spent on keeping what need not be computed again."""
+    return _SHARE_OF_FREE_MEMORY * free_memory(model.device)
+
+
+def first_steered(example: Continuation, positions: Positions) -> int:
+    return 0 if positions == "all" else len(example.prompt) - 1
 
 
 class Replay:
-    """What steering cannot change is computed once: the prompts, and the blocks below it.
+    """One pass of the model over `examples`, in which an edit acts on `blocks` at `positions`."""
 
-    Steering starts at each prompt's last token, as it does under `positions=response`.
-    """
-
-    @torch.no_grad()
-    def __init__(self, model: Any, examples: Sequence[Continuation], blocks: Sequence[int]) -> None:
-        if getattr(model, "_is_stateful", False):
-            raise InputError(
-                "training needs a model with attention only; extract directions instead"
-            )
-        self._model, self._blocks, self._steered = model, find_decoder(model)[1], blocks
-        self._cache, seen = _read_prompts(model, [example.prompt[:-1] for example in examples])
-        self._targets, self._real = _padded(model, [e.tokens for e in examples], "right")
-        tokens, _ = _padded(model, [(e.prompt[-1], *e.tokens[:-1]) for e in examples], "right")
-        self._inputs = _following(seen, tokens, self._real)
-        self._below: list[Any] = []
-
-    @property
-    def lengths(self) -> Tensor:
-        return self._real.sum(dim=1)
+    def __init__(
+        self,
+        model: Any,
+        examples: Sequence[Continuation],
+        blocks: Sequence[int],
+        positions: Positions = "response",
+        opening: Opening | None = None,
+    ) -> None:
+        self.lengths = torch.tensor([len(each.tokens) for each in examples], device=model.device)
+        self._targets = torch.tensor([token for each in examples for token in each.tokens])
+        starts = [first_steered(each, positions) for each in examples]
+        longest = max(len(each.prompt) + len(each.tokens) - 1 for each in examples)
+        self._layout = (
+            Tree(model, examples, starts, blocks, opening or Opening())
+            if takes_trees(model, longest)
+            else _Rows(model, examples, starts, blocks)
+        )
 
     @property
     def nbytes(self) -> int:
         """The memory that it holds between passes."""
-        held = [t for layer in _filled(self._cache.layers) for t in (layer.keys, layer.values)]
-        held += [output if isinstance(output, Tensor) else output[0] for output in self._below]
-        return sum(tensor.untyped_storage().nbytes() for tensor in held)
+        return self._layout.nbytes
+
+    def distributions(self, edit: Edit) -> Tensor:
+        """`[targets, vocabulary]`: the log-probabilities at each token of each response."""
+        return self._layout.logits(edit).float().log_softmax(dim=-1)
 
     def logprobs(self, edit: Edit) -> Tensor:
-        """`[rows]`: each response's summed log-probability, with gradients through `edit`."""
-        with editing(self._blocks, self._steered, edit), self._skipping_unsteered():
-            logits = self._model(**self._inputs, cache=deepcopy(self._cache)).logits
-        targets = self._targets.to(logits.device)
-        losses = nn.functional.cross_entropy(
-            logits.flatten(0, 1).float(), targets.flatten(), reduction="none"
-        )
-        return -(losses.view_as(targets).to(self._real.device) * self._real).sum(dim=1)
-
-    def _keep(self, _block: nn.Module, _inputs: object, output: object) -> None:
-        """Of the keys and values up to here, later passes need only the shape, for their masks."""
-        self._below.append(output)
-        skipped = self._cache.layers[: min(self._steered) + 1]
-        _remake(skipped, lambda held: held.new_zeros(()).expand_as(held))
-
-    @contextmanager
-    def _skipping_unsteered(self) -> Iterator[None]:
-        """The first pass keeps the first steered block's own output. Later ones start from it."""
-        below = self._blocks[: min(self._steered) + 1]
-        with ExitStack() as undo:
-            if not self._below:
-                undo.enter_context(below[-1].register_forward_hook(self._keep, prepend=True))
-            else:
-                for block in below:
-                    undo.callback(_restore, block, vars(block).get("forward"))
-                    vars(block)["forward"] = lambda *_, **__: self._below[0]
-            yield
+        """`[examples]`: each response's summed log-probability, with gradients through `edit`."""
+        distributions = self.distributions(edit)
+        chosen = distributions.gather(1, self._targets[:, None].to(distributions.device))
+        sums = [response.sum() for response in chosen.split(self.lengths.tolist())]
+        return torch.stack(sums).to(self.lengths.device)
 
 
-@contextmanager
-def frozen(model: nn.Module) -> Iterator[None]:
-    trainable = [weight for weight in model.parameters() if weight.requires_grad]
-    model.requires_grad_(False)
-    try:
-        yield
-    finally:
-        for weight in trainable:
-            weight.requires_grad_(True)
+class _Rows:
+    """Whole examples, one to a row, for any causal model, even one with a recurrent state.
 
-
-def _restore(block: nn.Module, forward: object) -> None:
-    """Offloading has a `forward` of its own on the block."""
-    del vars(block)["forward"]
-    if forward:
-        vars(block)["forward"] = forward
-
-
-def _filled(layers: Sequence[Any]) -> list[Any]:
-    """The layers of a cache that hold keys and values."""
-    return [layer for layer in layers if getattr(layer, "keys", None) is not None]
-
-
-def _remake(layers: Sequence[Any], change: Callable[[Tensor], Tensor]) -> None:
-    for layer in _filled(layers):
-        layer.keys, layer.values = change(layer.keys), change(layer.values)
-
-
-def _read_prompts(model: Any, prompts: Sequence[Sequence[int]]) -> tuple[DynamicCache, Tensor]:
-    """Their keys and values, and which columns are real. A common opening is computed once.
-
-    That leaves padding in the middle, which a sliding window would count as distance.
+    Nothing is cached, and the padding comes last, where no real token can depend on it.
     """
-    cache = DynamicCache(config=model.config)
-    shared = 0 if obstacle(model) else shared_length(prompts)
-    seen = torch.ones(len(prompts), shared, dtype=torch.long, device=model.device)
-    if shared:
-        opening = torch.tensor([prompts[0][:shared]], device=model.device)
-        model(input_ids=opening, cache=cache, use_cache=True, logits_to_keep=1)
-        _remake(cache.layers, lambda held: held.expand(len(prompts), *held.shape[1:]))
-    tokens, real = _padded(model, [prompt[shared:] for prompt in prompts], "left")
-    if tokens.numel():
-        model(**_following(seen, tokens, real), cache=cache, logits_to_keep=1)
-    return cache, torch.cat((seen, real), dim=1)
 
+    nbytes = 0
 
-def _following(seen: Tensor, tokens: Tensor, real: Tensor) -> dict[str, Any]:
-    mask = torch.cat((seen, real), dim=1)
-    positions = (mask.cumsum(dim=1) - 1).clamp(min=0)[:, seen.shape[1] :]
-    return {
-        "input_ids": tokens,
-        "attention_mask": mask,
-        "position_ids": positions,
-        "use_cache": True,
-    }
+    def __init__(
+        self,
+        model: Any,
+        examples: Sequence[Continuation],
+        starts: Sequence[int],
+        blocks: Sequence[int],
+    ) -> None:
+        self._model, self._blocks = model, blocks
+        texts = [torch.tensor((*each.prompt, *each.tokens[:-1])) for each in examples]
+        self._tokens = pad_sequence(texts, batch_first=True).to(model.device)
+        columns = torch.arange(self._tokens.shape[1])
+        self._steered = (columns >= torch.tensor(starts)[:, None])[..., None]
+        spans = torch.tensor([(len(each.prompt) - 1, len(each.tokens)) for each in examples])
+        first, count = spans.T[..., None]
+        self._read = ((first <= columns) & (columns < first + count))[:, int(first.min()) :]
 
+    def logits(self, edit: Edit) -> Tensor:
+        def where_steered(block: int, hidden: Tensor) -> Tensor:
+            return torch.where(self._steered.to(hidden.device), edit(block, hidden), hidden)
 
-def _padded(model: Any, rows: Sequence[Sequence[int]], side: str) -> tuple[Tensor, Tensor]:
-    """The tokens, and 1 where they are real."""
-    tensors = [torch.tensor(row, dtype=torch.long, device=model.device) for row in rows]
-    padded = pad_sequence(tensors, batch_first=True, padding_value=-1, padding_side=side)
-    return padded.clamp(min=0), (padded >= 0).long()
+        kept = self._read.shape[1]
+        with editing(find_decoder(self._model)[1], self._blocks, where_steered) as unreached:
+            output = self._model(input_ids=self._tokens, use_cache=False, logits_to_keep=kept)
+        check_reached(unreached)
+        logits: Tensor = output.logits[:, -kept:]
+        return logits[self._read.to(logits.device)]

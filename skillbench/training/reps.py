@@ -14,19 +14,19 @@ from torch import Tensor
 from torch.nn.functional import logsigmoid
 
 from skillbench.engine import Continuation
-from skillbench.engine.limits import free_memory
+from skillbench.interventions.steering import Steering
 from skillbench.models.blocks import model_shape, parse_layers
 from skillbench.tasks.dice import Dice
 from skillbench.tasks.inputs.errors import InputError
-from skillbench.training.job import check_positive
-from skillbench.training.replay import Replay, frozen
+from skillbench.training.descent import frozen
+from skillbench.training.recipe import check_positive
+from skillbench.training.replay import Replay, room_for_replays, unedited
 
 STRENGTHS = range(2, 21, 2)
 STRENGTH = fmean(STRENGTHS)
-"""The one at which every checkpoint is used."""
+"""The strength at which every checkpoint is used."""
 
 _EPSILON = 1e-8
-_SHARE_OF_FREE_MEMORY = 0.25
 
 Triplet = Sequence[Continuation]
 """One prompt with the response to steer toward, and with the one to steer away from."""
@@ -44,7 +44,7 @@ class Recipe:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        check_positive(self, self.steps, self.batch_size, self.learning_rate)
+        check_positive(self, "steps", "batch_size", "learning_rate")
 
     def blocks(self, depth: int) -> list[int]:
         return parse_layers(depth // 2 if self.layers is None else self.layers, depth)
@@ -66,7 +66,7 @@ def draws(recipe: Recipe, triplets: int) -> Iterator[tuple[int, int]]:
 
 
 class Trainer:
-    """It takes one triplet at a time, so that a larger batch needs no more memory."""
+    """Trains one pair's v and b, a triplet at a time, so a larger batch needs no more memory."""
 
     def __init__(self, model: Any, triplets: Sequence[Triplet], recipe: Recipe) -> None:
         self._model, self._triplets, self._recipe = model, triplets, recipe
@@ -78,7 +78,7 @@ class Trainer:
         self._optimiser = torch.optim.AdamW([self.v, self.b], weight_decay=0)
         self._references: dict[int, Tensor] = {}
         self._replays: dict[int, Replay] = {}
-        self._room = _SHARE_OF_FREE_MEMORY * free_memory(model.device)
+        self._room = room_for_replays(model)
 
     def vectors(self) -> Tensor:
         """v with b folded in: adding `STRENGTH` times this is adding (`STRENGTH` + b)·v."""
@@ -104,19 +104,17 @@ class Trainer:
         return total
 
     def terms(self, index: int, strength: float) -> Iterator[Tensor]:
-        """A triplet's loss toward, and then its loss away."""
+        """A triplet's loss with v added, and then its loss with v removed."""
         replay = self._replay(index)
         reference, lengths = self._references[index], replay.lengths
-
-        def add(block: int, hidden: Tensor) -> Tensor:
-            return hidden + ((strength + self.b[block]) * self.v[block]).to(hidden)
+        added = Steering((strength + self.b[:, None]) * self.v)
 
         def remove(block: int, hidden: Tensor) -> Tensor:
             v, b = self.v[block].to(hidden.device), self.b[block].to(hidden.device)
             amount = (hidden.float() @ v + b).relu() / (v @ v + _EPSILON)
             return hidden - (amount[..., None] * v).to(hidden)
 
-        yield preference_loss(replay.logprobs(add), reference, lengths)
+        yield preference_loss(replay.logprobs(added.edit), reference, lengths)
         yield preference_loss(replay.logprobs(remove).flip(0), reference.flip(0), lengths.flip(0))
 
     def state(self) -> dict[str, Tensor]:
@@ -140,13 +138,13 @@ class Trainer:
         self._optimiser.load_state_dict(self._optimiser.state_dict() | {"state": moments})
 
     def _replay(self, index: int) -> Replay:
-        """Those that find no room are computed afresh each time, to the same values."""
+        """Replays that find no room in memory are computed afresh each time, to the same values."""
         if index in self._replays:
             return self._replays[index]
         replay = Replay(self._model, self._triplets[index], self._blocks)
         if index not in self._references:
             with torch.no_grad():
-                self._references[index] = replay.logprobs(lambda _, hidden: hidden)
+                self._references[index] = replay.logprobs(unedited)
             if replay.nbytes <= self._room:
                 self._room -= replay.nbytes
                 self._replays[index] = replay

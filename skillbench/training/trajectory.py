@@ -1,5 +1,6 @@
 """A folder of `reps` training: for each pair, a direction file for every step."""
 
+import logging
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -12,17 +13,23 @@ from tqdm.auto import tqdm
 
 from skillbench.engine import Engine, open_engine
 from skillbench.extraction.corpus import digest
-from skillbench.interventions.direction_set import Addition, DirectionSet, Metadata, TrainingData
+from skillbench.extraction.datasets import CODE_SOURCE
+from skillbench.interventions.direction_file import Addition, Metadata, TrainingData
+from skillbench.interventions.direction_set import DirectionSet
 from skillbench.interventions.settings import Settings
-from skillbench.models.blocks import format_layers, model_shape
+from skillbench.models.blocks import format_layers
 from skillbench.tasks.code import items, training
 from skillbench.tasks.code.exercises import exercise
 from skillbench.tasks.code.pairs import DIRECTIONS
 from skillbench.tasks.inputs.errors import InputError, first_line, unknown
 from skillbench.tasks.inputs.files import check_writable, write_whole
 from skillbench.tasks.suites import skill_names
-from skillbench.training.job import Example, Job, earlier_work, header, tokenised
+from skillbench.training.examples import Example, tokenised
+from skillbench.training.header import earlier_work, fingerprint_in, header
+from skillbench.training.job import Job, refuse
 from skillbench.training.reps import STRENGTH, Recipe, Trainer
+
+logger = logging.getLogger(__name__)
 
 _STATE, _STATE_HEADER = "optimiser.state", {"skillbench_reps": "1"}
 _CHECKPOINT = re.compile(r"step-(\d{3}|[1-9]\d{3,})\.safetensors")
@@ -33,10 +40,14 @@ def checkpoint_path(folder: Path, step: int) -> Path:
 
 
 def run(job: Job) -> str:
+    refuse(recipe=job.recipe_name, suite=job.suite, columns=job.columns)
     recipe = job.recipe(Recipe)
     source, groups = _examples(job.data, job.skills, recipe.limit)
     for pair in groups:
         check_writable(job.output / pair / _STATE)
+    reached, most = recipe.steps * recipe.batch_size, max(map(len, groups.values()))
+    if reached < most:
+        logger.warning("The steps reach only %d of %d triplets.", reached, most)
     engine = open_engine(job.model)
     for pair, examples in groups.items():
         triplets = list(map(_triplet, examples))
@@ -48,21 +59,23 @@ def run(job: Job) -> str:
 
 @dataclass(frozen=True)
 class Trajectories:
+    """The checkpoints that one folder holds, for the evolution study."""
+
     folders: Mapping[str, Path]
-    """By pair."""
+    """The folder of each pair."""
     steps: Sequence[int]
-    """Those that all of the pairs have, in order."""
+    """The steps that all of the pairs have, in order."""
 
     @classmethod
     def find(cls, folder: Path, pairs: Collection[str] | None = None) -> Self:
-        """In the folder that training wrote, or in one pair's folder of it."""
+        """`folder` is the one that training wrote, or one pair's folder within it."""
         if own := _steps(folder):
-            found = dict.fromkeys(DirectionSet.load(checkpoint_path(folder, min(own))), folder)
+            present = dict.fromkeys(DirectionSet.load(checkpoint_path(folder, min(own))), folder)
         else:
-            found = {pair: folder / pair for pair in DIRECTIONS if _steps(folder / pair)}
-        if missing := [pair for pair in pairs or () if pair not in found]:
+            present = {pair: folder / pair for pair in DIRECTIONS if _steps(folder / pair)}
+        if missing := [pair for pair in pairs or () if pair not in present]:
             raise InputError(f"{folder} has no checkpoints of {missing[0]}; train it, or drop it")
-        folders = {pair: found[pair] for pair in pairs or found}
+        folders = {pair: present[pair] for pair in pairs or present}
         steps = sorted(set.intersection(*map(_steps, folders.values()))) if folders else []
         if not any(steps):
             raise InputError(
@@ -79,6 +92,9 @@ class Trajectories:
             raise InputError(
                 f"the pairs were trained on {' and '.join(sorted(models))}; choose with --skills"
             )
+        fingerprints = [fingerprint_in(each.metadata) for each in sets.values()]
+        if len({*fingerprints} - {None}) > 1:
+            raise InputError("the pairs were trained on different weights; choose with --skills")
         added = [Addition(directions=list(each), **dict(each.metadata)) for each in others]
         metadata = first.metadata.model_copy(update={"added": added or None})
         return DirectionSet({pair: each[pair] for pair, each in sets.items()}, metadata)
@@ -91,11 +107,11 @@ def _steps(folder: Path) -> set[int]:
 def _examples(
     data: Path | None, skills: Sequence[str] | None, limit: int | None
 ) -> tuple[str, dict[str, list[training.Example]]]:
-    """Where they come from, and each pair's training examples."""
+    """The name of the data, and each pair's training examples."""
     if data is None:
         pairs = skill_names(skills or DIRECTIONS)
         groups = {pair: training.examples(pair, "train", limit=limit) for pair in pairs}
-        return f"skillset_code v{training.VERSION}", groups
+        return CODE_SOURCE, groups
     examples = training.read_examples(data)
     pair = examples[0].pair
     if others := [name for name in skills or () if name not in (pair, "code")]:
@@ -114,7 +130,7 @@ def _triplet(example: training.Example) -> list[Example]:
 def _describe(
     engine: Engine, job: Job, recipe: Recipe, source: str, triplets: Sequence[list[Example]]
 ) -> Metadata:
-    layers = format_layers(recipe.blocks(model_shape(engine.model)[0]))
+    layers = format_layers(recipe.blocks(engine.description.depth))
     return header(
         engine,
         triplets[0],

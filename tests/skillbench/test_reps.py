@@ -6,7 +6,7 @@ from itertools import islice
 import pytest
 import torch
 
-from skillbench import DirectionSet, Steering
+from skillbench import DirectionSet, InputError, Steering
 from skillbench.cli import main
 from skillbench.engine import Continuation
 from skillbench.tasks.code.training import examples, write_examples
@@ -92,17 +92,17 @@ def test_an_epoch_has_each_triplet_once_and_strengths_are_even_from_2_to_20():
 
 
 def test_the_blocks_below_run_once_and_lack_of_memory_changes_nothing(model, monkeypatch):
-    calls, found = [], []
+    calls, results = [], []
     model.model.layers[2].mlp.register_forward_hook(lambda *_: calls.append(1))
     for memory in (2**30, 0):
-        monkeypatch.setattr(reps, "free_memory", lambda _, memory=memory: memory)
+        monkeypatch.setattr(reps, "room_for_replays", lambda _, memory=memory: memory)
         trainer = Trainer(model, TRIPLETS, Recipe(steps=3, batch_size=2))
         for _ in range(3):
             trainer.advance()
-        found.append((trainer.vectors(), len(calls)))
+        results.append((trainer.vectors(), len(calls)))
         calls.clear()
-    assert [count for _, count in found] == [4, 12]  # a prompt and its responses: two passes
-    assert torch.equal(found[0][0], found[1][0])
+    assert [count for _, count in results] == [4, 12]  # a prompt and its responses: two passes
+    assert torch.equal(results[0][0], results[1][0])
 
 
 def test_training_resumes_after_a_kill_to_the_same_bytes(train, tmp_path, monkeypatch, capsys):
@@ -139,6 +139,19 @@ def test_training_resumes_after_a_kill_to_the_same_bytes(train, tmp_path, monkey
     assert "delete it to train from step 0" in capsys.readouterr().err
 
 
+def test_other_weights_in_the_models_folder_are_refused(train, tmp_path, tiny, tokenizer, capsys):
+    tokenizer.save_pretrained(folder := tmp_path / "model")
+    small = ("--model", str(folder), "--steps", "1", "--limit", "1")
+    tiny().save_pretrained(folder)
+    assert train(*small) == 0
+    tiny(seed=1).save_pretrained(folder)
+    assert train(*small) == 2
+    assert "had other weights" in capsys.readouterr().err
+    assert train(*small, "--skills", "recursion_vs_dp") == 0
+    with pytest.raises(InputError, match="different weights"):
+        trajectory.Trajectories.find(tmp_path / "out").at(1)
+
+
 def test_a_folder_of_examples_gives_only_its_training_split(train, tmp_path, capsys):
     own, held_out = (examples("dfs_vs_bfs", split, limit=2) for split in ("train", "test"))
     hashes = []
@@ -158,6 +171,11 @@ def test_a_folder_of_examples_gives_only_its_training_split(train, tmp_path, cap
     ("more", "message"),
     [
         ("--alpha 2", "has no --alpha"),
+        ("--recipe deep", "has no --recipe"),
+        ("--suite math", "has no --suite"),
+        ("--positions all", "has no --positions"),
+        ("--drift-penalty 0", "has no --drift-penalty"),
+        ("--own-responses", "has no --own-responses"),
         ("--learning-rate 0", "must be positive"),
         ("--skills list_index", "unknown pair"),
         ("--layers 9", "within blocks 0-3"),
