@@ -48,6 +48,8 @@ MOVED = {
     "steering": "interventions.steering",
     "studies.judging": "studies.judges",
     "tasks.code.entries": "tasks.code.definitions",
+    "tasks.code.judge.entry": "tasks.code.judge.solution",
+    "tasks.code.judge.halving": "tasks.code.judge.halves",
     "tasks.code.scoring": "tasks.code.metrics",
     "tasks.code.synthesis.proposing": "tasks.code.synthesis.proposals",
     "tasks.code.synthesis.solving": "tasks.code.synthesis.solutions",

@@ -47,8 +47,8 @@ def judge(
 ) -> None:
     """Say which approach of its pair each piece of code takes. No code is run.
 
-    Prints the same rows plus approach (a, b or neither) and code_state (ok, missing, cut_off or
-    unparsable). The llm judge also reads a row's problem, if it has one.
+    Prints the same rows plus approach (a, b or neither) and code_state (ok, missing, cut_off,
+    unparsable or too_long). The llm judge also reads a row's problem, if it has one.
     """
     llm = llm_judge(judge, judge_model, base_url, workers)
     cases = map_rows(file, _case)

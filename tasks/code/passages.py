@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from skillbench.tasks.code.definitions import Definition, Function, is_scaffolding, mentioned, parse
+from skillbench.tasks.code.definitions import Definition, is_scaffolding, mentioned, parse
+from skillbench.tasks.code.ends import Ending, ends_in_return, is_cut
 
 Fault = Literal["cut_off", "unparsable"]
 
@@ -40,23 +41,25 @@ class Passage:
         return mentioned(self.nodes) - self.defines
 
 
-def read_passage(text: str, *, closed: bool) -> Passage:
-    """`closed` says that a fence follows, so the passage was not cut off."""
+def read_passage(text: str, ending: Ending, entry: str | None) -> Passage:
+    """`ending` says where the passage stops, and `entry` is the function that was asked for."""
     if first := _DEFINITION.search(text):
         text = "\n".join(line.removeprefix(first[1]) for line in text.split("\n"))
     pieces = [text] if parse(text) is not None else _pieces(text)
     statements: list[Statement] = []
     broken: dict[str, Fault] = {}
     for number, piece in enumerate(pieces, 1):
-        open_ended = not closed and number == len(pieces)
+        open_ended = ending != "fence" and number == len(pieces)
         if (nodes := parse(piece)) is not None:
-            if open_ended and nodes and isinstance(last := nodes[-1], Definition) and _cut(last):
+            last = nodes[-1] if nodes and open_ended else None
+            if isinstance(last, Definition) and is_cut(last, ending, entry):
                 broken[last.name] = "cut_off"
                 nodes.pop()
             lines = piece.split("\n")
             statements += [Statement(node, _source(node, lines)) for node in nodes]
         elif begun := _DEFINITION.search(piece):
-            cut = open_ended and not _returns(parse(piece.strip().split("\n")[-1].strip()) or [])
+            last_line = piece.strip().split("\n")[-1].strip()
+            cut = open_ended and not ends_in_return(parse(last_line) or [])
             broken[begun[2] or begun[3]] = "cut_off" if cut else "unparsable"
 
     statements = _without_examples([s for s in statements if not _is_inert(s.node)])
@@ -86,31 +89,13 @@ def _source(node: ast.stmt, lines: list[str]) -> str:
     return "\n".join(lines[first - 1 : node.end_lineno]).rstrip()
 
 
-def _cut(node: ast.stmt) -> bool:
-    """Whether a response that ends in this statement stopped in the middle of a function."""
-    if isinstance(node, ast.ClassDef):
-        return _cut(node.body[-1])
-    return isinstance(node, Function) and not _returns(node.body)
-
-
-def _returns(body: list[ast.stmt]) -> bool:
-    match body[-1:]:
-        case [ast.Return(value=ast.expr()) | ast.Raise() | ast.While(test=ast.Constant())]:
-            return True
-        case [ast.If(body=then, orelse=otherwise)]:
-            return _returns(then) and _returns(otherwise)
-        case [ast.Try(body=inner) | ast.With(body=inner)]:
-            return _returns(inner)
-    return False
-
-
 def _is_inert(node: ast.stmt) -> bool:
     """True of a stub, a docstring, and prose that happens to parse, such as `Output: 3`."""
     match node:
         case ast.FunctionDef(body=body) | ast.ClassDef(body=body, bases=[]):
             return all(map(_is_inert, body))
         case ast.Expr(value=value):
-            return not isinstance(value, ast.Call)
+            return not isinstance(value, ast.Call | ast.Yield | ast.YieldFrom)
         case ast.Pass() | ast.AnnAssign(value=None):
             return True
     return False

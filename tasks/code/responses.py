@@ -10,10 +10,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from skillbench.tasks.code.definitions import SCAFFOLDING, functions, same_name
+from skillbench.tasks.code.judge.source import MAX_CHARACTERS
 from skillbench.tasks.code.passages import Passage, read_passage
 from skillbench.tasks.scoring.boxes import outside_thinking
 
-State = Literal["ok", "missing", "cut_off", "unparsable"]
+State = Literal["ok", "missing", "cut_off", "unparsable", "too_long"]
 
 _FENCE = re.compile(r"(?:`{3,}+|~{3,}+)(?:[ \t]*+[\w+#-]++[ \t]*+$|python3?\b ?)?", re.MULTILINE)
 
@@ -28,13 +29,16 @@ class Code:
 def find_code(response: str, entry: str | None = None) -> Code:
     """The last whole solution, with the imports and helpers that other blocks give it.
 
-    `entry` is the function that was asked for. Code that defines no function is "missing".
+    `entry` is the function that was asked for. Code that defines no function is "missing". A
+    response of over `MAX_CHARACTERS` outside its thinking is "too_long", and is not parsed.
     """
     text = outside_thinking(re.sub(r"\r\n?", "\n", response).removeprefix("\ufeff"))
+    if len(text) > MAX_CHARACTERS:
+        return Code("", "too_long")
     *closed, last = _FENCE.split(text)
-    passages = [read_passage(part, closed=True) for part in closed]
-    passages.append(read_passage(last, closed=False))
     in_a_block = len(closed) % 2 == 1
+    passages = [read_passage(part, "fence", entry) for part in closed]
+    passages.append(read_passage(last, "open block" if in_a_block else "bare", entry))
     states = {passage: _state(passage, entry) for passage in passages}
     attempts = [passage for passage in passages if states[passage] != "missing"]
     if not attempts:

@@ -1,6 +1,8 @@
 """`skillbench judge` with the structural judge. tests/tasks/test_llm_judge.py has the other."""
 
+import ast
 import json
+from pathlib import Path
 
 import pytest
 
@@ -47,6 +49,28 @@ def test_rows_gain_their_approach_and_broken_code_is_counted_apart(judge):
         for row, (_, approach, state) in zip(rows, cases, strict=True)
     ]
     assert printed.err == "a: 1, b: 1, neither: 1, cut off: 1, unparsable: 1, missing: 1\n"
+
+
+def test_code_as_users_write_it(judge):
+    lines = (Path(__file__).parents[1] / "tasks/cases/code.jsonl").read_text().splitlines()
+    rows = [json.loads(line) for line in lines]
+    printed = judge([row | {"approach": None} for row in rows]).out.splitlines()
+    assert [json.loads(line) for line in printed] == [row | {"code_state": "ok"} for row in rows]
+
+
+def test_a_very_long_chain_of_elif_is_neither(judge):
+    code = "def f(x):\n if x:\n  return 0\n" + " elif x:\n  return 1\n" * 1_500
+    printed = judge([ROW | {"code": code + " else:\n  return f(x)"}])
+    assert printed.err == "a: 0, b: 0, neither: 1\n"
+
+
+def test_code_past_the_limit_is_not_parsed(judge, monkeypatch):
+    judge([ROW])  # imports parse too
+    code = "".join(f"def f{n}(x):\n    return x\n" for n in range(50_000))
+    with monkeypatch.context() as patch:
+        patch.delattr(ast, "parse")
+        printed = judge([ROW | {"code": code}])
+    assert printed.err == "a: 0, b: 0, neither: 0, too long: 1\n"
 
 
 @pytest.mark.parametrize(

@@ -118,6 +118,42 @@ def test_a_cut_anywhere_before_the_return_is_noticed(opening):
         assert find_code(opening + SOLUTION[:end], "add_up").state == "cut_off", SOLUTION[:end]
 
 
+@pytest.mark.parametrize(
+    "code",
+    [
+        "def clear(grid):\n    for row in grid:\n        row[0] = 0",
+        "def show(xs):\n    for x in xs:\n        print(x)",
+        "def each(xs):\n    yield from xs",
+        "class Box:\n    def fill(self, x):\n        self.x = x",
+        "def first(xs):\n    for x in xs:\n        if x:\n            return x",
+        "def twin(xs):\n seen = {}\n for x in xs:\n  if x in seen: return x\n  seen[x] = 1",
+        "def wipe(xs):\n    def size():\n        return len(xs)\n    xs[: size()] = []",
+    ],
+)
+def test_a_function_needs_no_last_return_unless_its_block_is_open(code):
+    assert find_code(code) == find_code(fenced(code)) == Code(code, "ok")
+    assert find_code(f"```python\n{code}").state == "cut_off"
+
+
+@pytest.mark.parametrize(
+    ("code", "entry"),
+    [
+        ("def add_up(xs):\n    sums = []\n    sums.append(xs[0])", None),
+        ("def add_up(xs):\n    if not xs:\n        return 0\n    total = 0", None),
+        ("def add_up(xs):\n    xs.sort()", "add_up"),
+        ("def add_up(xs):\n    if not xs:\n        return 0", "add_up"),
+    ],
+)
+def test_bare_code_that_still_owes_its_answer_is_cut_off(code, entry):
+    assert find_code(code, entry).state == "cut_off"
+
+
+def test_thinking_does_not_count_toward_the_limit():
+    musing = "Hmm. " * 11_000
+    assert find_code(f"<think>{musing}</think>{SOLUTION}") == Code(SOLUTION, "ok")
+    assert find_code(f"{musing}\n{SOLUTION}") == Code("", "too_long")
+
+
 @pytest.mark.parametrize("unit", ["`", " ", "\n", "it's\n", "x = 1\n", "```\n", fenced(USER)])
 def test_a_response_that_loops_is_read_quickly(unit):
     start = time.process_time()

@@ -6,13 +6,15 @@ Each file there is named after a pair, and each solution follows a line `=== ver
 import ast
 import random
 import re
-import time
 from pathlib import Path
 
 import pytest
 
 from skillbench.tasks.code.judge import approach
+from skillbench.tasks.code.judge.program import Program, TooTangledError
 from skillbench.tasks.code.judge.rules import RULES
+from skillbench.tasks.code.judge.searches import stack
+from skillbench.tasks.code.judge.source import parse
 from skillbench.tasks.code.pairs import PAIRS
 from skillbench.tasks.inputs.errors import InputError
 
@@ -149,14 +151,14 @@ def test_what_is_no_solution_or_cannot_be_read_is_neither(code):
     assert {approach(code, pair) for pair in PAIRS} == {"neither"}
 
 
-def test_code_in_which_every_loop_reaches_every_other_is_given_up_quickly():
+def test_code_in_which_every_loop_reaches_every_other_is_given_up():
     code = "".join(
         f"def f{k}(a, b):\n while a:\n  for x in a:\n   b.append(f{(k + 1) % 90}(b, a.pop()))\n"
         for k in range(90)
     )
-    start = time.process_time()
+    with pytest.raises(TooTangledError):
+        stack(Program(parse(code)))
     assert approach(code, "dfs_vs_bfs") == "neither"
-    assert time.process_time() - start < 5
 
 
 def test_the_code_is_not_run(tmp_path):

@@ -22,6 +22,8 @@ Access = tuple[str, End]
 _PUTS: dict[str, End] = {
     "append": "back",
     "extend": "back",
+    "push": "back",
+    "enqueue": "back",
     "put": "back",
     "put_nowait": "back",
     "appendleft": "front",
@@ -29,43 +31,51 @@ _PUTS: dict[str, End] = {
     "add": "any",
     "update": "any",
 }
-_QUEUES: dict[str, End] = {
-    "Queue": "front",
-    "SimpleQueue": "front",
-    "LifoQueue": "back",
-    "PriorityQueue": "least",
+_TAKES: dict[str, End] = {
+    "popleft": "front",
+    "dequeue": "front",
+    "extract_min": "least",
+    "delete_min": "least",
+    "pop_min": "least",
 }
+_EXITS: dict[str, End] = {
+    "Heap": "least",
+    "PriorityQueue": "least",
+    "LifoQueue": "back",
+    "Queue": "front",
+}
+"""The end by which items leave an imported class, by the first of these that ends its name."""
 _HEAP_SWAPS = ("heappushpop", "heapreplace")
 
 
 def puts(program: Program, nodes: Sequence[ast.AST]) -> set[Access]:
-    found = _heaps(program.calls(nodes, "heappush", "insort", "insort_left", *_HEAP_SWAPS))
+    added = _heaps(program.calls(nodes, "heappush", "insort", "insort_left", *_HEAP_SWAPS))
+    added |= _sifted(nodes)
     for method, container, arguments in program.uses(nodes):
         if method in _PUTS:
-            found.add((place(container), _PUTS[method]))
+            added.add((place(container), _PUTS[method]))
         elif method == "insert" and arguments:
-            found.add((place(container), _end(program, arguments[0]) or "any"))
+            added.add((place(container), _end(program, arguments[0]) or "any"))
     for target, value in assignments(nodes):
         for joined in only(ast.BinOp, options(value)):
             if isinstance(joined.op, ast.Add | ast.BitOr) and integer(joined.right) is None:
                 if _is_or_is_rest_of(joined.left, target):
-                    found.add((place(target), "back" if isinstance(joined.op, ast.Add) else "any"))
+                    added.add((place(target), "back" if isinstance(joined.op, ast.Add) else "any"))
                 elif _is_or_is_rest_of(joined.right, target):
-                    found.add((place(target), "front"))
-    return found | {(array, "back") for array, _ in tops(nodes)}
+                    added.add((place(target), "front"))
+    return added | {(array, "back") for array, _ in tops(nodes)}
 
 
 def takes(program: Program, nodes: Sequence[ast.AST]) -> set[Access]:
     """Changing the last item counts as taking it: that is a pop and a push."""
-    found = _heaps(program.calls(nodes, "heappop", *_HEAP_SWAPS))
+    taken = _heaps(program.calls(nodes, "heappop", *_HEAP_SWAPS)) | _sifted(nodes)
     ends: list[tuple[ast.expr, End | None]] = []
     for method, container, arguments in program.uses(nodes):
-        if method == "pop":
-            ends.append((container, _end(program, arguments[0]) if arguments else "back"))
-        elif method == "popleft":
-            ends.append((container, "front"))
-        elif method in {"get", "get_nowait"}:
-            ends += [(container, _QUEUES.get(kind)) for kind in kinds(program, place(container))]
+        if method == "pop" and arguments:
+            ends.append((container, _end(program, arguments[0])))
+        elif method in {"pop", "get", "get_nowait", *_TAKES}:
+            usual = "back" if method == "pop" else _TAKES.get(method)
+            ends.append((container, _exit(program, container) or usual))
     for item in only(ast.Subscript, nodes):
         if isinstance(item.ctx, ast.Del):
             ends.append((item.value, _end(program, item.slice)))
@@ -81,8 +91,8 @@ def takes(program: Program, nodes: Sequence[ast.AST]) -> set[Access]:
             case [ast.Tuple([_, ast.Starred(rest)])] if place(rest) == place(statement.value):
                 ends.append((rest, "front"))
     lowered = set(map(place, steps(nodes, ast.Sub)))
-    found |= {(array, "back") for array, top in tops(nodes) if top in lowered}
-    return found | {(place(container), end) for container, end in ends if end}
+    taken |= {(array, "back") for array, top in tops(nodes) if top in lowered}
+    return taken | {(place(container), end) for container, end in ends if end}
 
 
 def tops(nodes: Sequence[ast.AST]) -> set[tuple[str, str]]:
@@ -91,7 +101,7 @@ def tops(nodes: Sequence[ast.AST]) -> set[tuple[str, str]]:
     return {
         (place(item.value), position(item.slice))
         for item in stores(only(ast.Assign, nodes))
-        if position(item.slice) in raised
+        if position(item.slice) in raised and not isinstance(item.value, ast.Subscript)
     }
 
 
@@ -102,6 +112,27 @@ def kinds(program: Program, name: str) -> set[str]:
 
 def _heaps(calls: Iterable[ast.Call]) -> set[Access]:
     return {(place(heap), "least") for call in calls for heap in call.args[:1]}
+
+
+def _sifted(nodes: Sequence[ast.AST]) -> set[Access]:
+    """The arrays kept as binary heaps: items change places, and a child is at twice an index."""
+    doubles = any(
+        (type(term.op), integer(factor)) in {(ast.Mult, 2), (ast.LShift, 1)}
+        for term in only(ast.BinOp, nodes)
+        for factor in (term.left, term.right)
+    )
+    return {
+        (place(target.value), "least")
+        for target, value in assignments(nodes if doubles else ())
+        if isinstance(target, ast.Subscript) and place(value) == place(target)
+    }
+
+
+def _exit(program: Program, container: ast.expr) -> End | None:
+    classes = tuple(kinds(program, place(container)))
+    return next(
+        (end for name, end in _EXITS.items() if any(c.endswith(name) for c in classes)), None
+    )
 
 
 def _end(program: Program, index: ast.expr) -> End | None:

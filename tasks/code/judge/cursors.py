@@ -1,6 +1,7 @@
 """Integers that a loop moves: positions in a sequence, and counts."""
 
 import ast
+from collections.abc import Sequence
 
 from skillbench.tasks.code.judge.program import Program
 from skillbench.tasks.code.judge.syntax import (
@@ -8,9 +9,11 @@ from skillbench.tasks.code.judge.syntax import (
     assignments,
     mentions,
     only,
+    options,
     place,
     position,
     steps,
+    walk,
 )
 
 _RANGES = ("range", "xrange")
@@ -18,7 +21,10 @@ _RANGES = ("range", "xrange")
 
 def two_pointers(program: Program) -> bool:
     """One loop keeps two positions, and moves at least one of them itself."""
-    return any(_has_two_pointers(program, loop) for loop in program.loops)
+    return any(
+        _has_two_pointers(program, loop) or _marks_run(loop) or _follows_two_links(loop)
+        for loop in program.loops
+    )
 
 
 def grouping(program: Program) -> bool:
@@ -74,19 +80,49 @@ def _has_two_pointers(program: Program, loop: Loop) -> bool:
     return bool(own) and (len(positions) > 1 or (walks_items and bool(own & earlier)))
 
 
-def _indices(nodes: list[ast.AST]) -> set[str]:
+def _marks_run(loop: Loop) -> bool:
+    """`start = end`, an inner loop moves `end`, and then both index the sequence."""
+    nodes = walk(loop)
+    inner = [node for each in only(ast.While, nodes[1:]) for node in walk(each)]
+    indices = _indices(nodes)
+    ends = set(map(place, steps(inner, ast.Add, ast.Sub))) & indices
+    return any(place(t) in indices and place(value) in ends for t, value in assignments(nodes))
+
+
+def _follows_two_links(loop: Loop) -> bool:
+    """One pointer follows links, by `p.next` or `links[p]`. So does another, or it trails."""
+    moves = [(t.id, value) for t, value in assignments(walk(loop)) if isinstance(t, ast.Name)]
+    copies = {(name, place(value)) for name, value in moves}
+    followers = set()
+    for name, value in moves:
+        for link in options(value):
+            match link:
+                case ast.Subscript(_, ast.Name() | ast.Subscript() as key) if name in mentions(key):
+                    followers.add(name)
+                case ast.Attribute() if name in mentions(link):
+                    followers.add(name)
+                case ast.Attribute(owner) if (place(owner), name) in copies:  # through a temporary
+                    followers.add(place(owner))
+    return len(followers) > 1 or any(source in followers for _, source in copies)
+
+
+def _indices(nodes: Sequence[ast.AST]) -> set[str]:
     """The variables that index or slice something, other than a tally as in `seen[n] += 1`."""
     tallies = {each.target for each in only(ast.AugAssign, nodes)}
-    found = set()
+    indices = set()
     for item in set(only(ast.Subscript, nodes)) - tallies:
         index = item.slice
         bounds = [index.lower, index.upper] if isinstance(index, ast.Slice) else [index]
-        found |= {position(bound) for bound in bounds if bound}
-    return found
+        indices |= {position(bound) for bound in bounds if bound}
+    return indices
 
 
 def _index(program: Program, loop: ast.For) -> set[str]:
-    match program.library(loop.iter), loop.target:
+    """The variable that counts a `for` loop's rounds, if it has one."""
+    source = loop.iter
+    if isinstance(source, ast.Call) and program.library(source) == "reversed" and source.args:
+        source = source.args[0]
+    match program.library(source), loop.target:
         case "enumerate", ast.Tuple([index, _]):
             return {place(index)}
         case function, index if function in _RANGES:

@@ -14,11 +14,17 @@ from skillbench.tasks.code.judge.syntax import (
     walk,
 )
 
+_Exit = ast.Break | ast.Return
+
 
 def union_find(program: Program) -> bool:
-    """Roots are found in a table of parents, by a loop or by recursion; or sets are relabelled."""
+    """Roots are sought in a table of parents, sets are relabelled, or a library does either."""
     searches: list[Function | ast.While] = [*program.functions, *only(ast.While, program.loops)]
-    return any(finds_root(program, search) for search in searches) or _relabels(program)
+    return (
+        any(finds_root(program, search) for search in searches)
+        or _relabels(program)
+        or bool(program.calls(program.nodes, "UnionFind", "DisjointSet"))
+    )
 
 
 def finds_root(program: Program, search: Function | ast.While) -> bool:
@@ -29,8 +35,11 @@ def finds_root(program: Program, search: Function | ast.While) -> bool:
     if not moves or any(isinstance(node, ast.For | ast.comprehension) for node in nodes):
         return False
     moves += [value for name, value in local if name in map(place, moves)]
-    tested = mentions(*conditions(nodes))
-    tested |= mentions(*(value for name, value in local if name in tested))
+    tested = mentions(*_stops(search))
+    watched = [(name, value) for name, value in local if name in tested]
+    # A lone `at = came[at]` that ends at a known vertex reads back a path, and asks for no root.
+    if len(watched) != 1 or watched[0][0] not in mentions(watched[0][1]):
+        tested |= mentions(*(value for _, value in watched))
     cursors = {name for name, _ in local} | {each.arg for each in only(ast.arg, nodes)}
     tables = {_table(program, move, cursors) for move in moves} & tested
     if not tables:
@@ -61,6 +70,14 @@ def _moves(program: Program, search: Function | ast.While) -> list[ast.expr]:
     return [value for target, value in assignments(nodes) if isinstance(target, ast.Name)]
 
 
+def _stops(search: Function | ast.While) -> list[ast.expr]:
+    """The conditions that can end a search."""
+    nodes = walk(search)
+    if isinstance(search, ast.While) and not any(isinstance(n, _Exit) for n in nodes):
+        return [search.test]
+    return list(conditions(nodes))
+
+
 def _at_root(test: ast.expr) -> bool:
     """`parent[x] != x`, either way round."""
     match test:
@@ -74,6 +91,8 @@ def _table(program: Program, move: ast.expr, cursors: set[str]) -> str:
     match move:
         case ast.Subscript(_, key) if mentions(key) & cursors and not isinstance(key, ast.Slice):
             return holder(move)
+        case ast.Subscript(record, ast.Constant()):  # the parent, stored with a rank or a weight
+            return _table(program, record, cursors)
         case ast.Attribute(owner) if place(owner) in cursors:
             return place(move)
         case ast.Call(ast.Attribute(table), [key, *_]) if mentions(key) & cursors:

@@ -3,7 +3,7 @@
 import ast
 
 from skillbench.tasks.code.judge.containers import kinds, takes
-from skillbench.tasks.code.judge.halving import halves
+from skillbench.tasks.code.judge.halves import halves
 from skillbench.tasks.code.judge.program import Program
 from skillbench.tasks.code.judge.syntax import (
     Comprehension,
@@ -47,7 +47,7 @@ def sorting(program: Program) -> bool:
     ]
     subjects += program.receivers(program.nodes, "sort")
     return bool(
-        program.aliases(map(place, subjects)) & _inputs(program)
+        program.aliases(map(place, subjects)) & program.inputs
         or program.calls(program.nodes, "heappop")
     )
 
@@ -65,9 +65,16 @@ def nested_scan(program: Program) -> bool:
         else:
             continue
         nodes = list(dict.fromkeys(node for part in parts for node in program.reach(part)))
-        if any(_scans(program, node, outer, nodes) for node in nodes):
+        once = _on_the_way_out(outer)
+        if any(_scans(program, node, outer, nodes) for node in nodes if node not in once):
             return True
     return False
+
+
+def _on_the_way_out(loop: ast.AST) -> set[ast.AST]:
+    """The nodes in the branches of a loop that end by returning, and so run at most once."""
+    exits = [each for each in only(ast.If, walk(loop)) if only(ast.Return, each.body)]
+    return {node for branch in exits for statement in branch.body for node in walk(statement)}
 
 
 def _scans(program: Program, node: ast.AST, outer: ast.AST, around: list[ast.AST]) -> bool:
@@ -86,10 +93,6 @@ def _scans(program: Program, node: ast.AST, outer: ast.AST, around: list[ast.AST
         case _:
             return False
     return not _bounded(program, source) and not _is_item(program, source, outer)
-
-
-def _inputs(program: Program) -> set[str]:
-    return {each.arg for each in only(ast.arg, walk(program.entry))}
 
 
 def _bounded(program: Program, node: ast.AST) -> bool:
@@ -133,7 +136,7 @@ def _is_sequence(program: Program, node: ast.expr) -> bool:
     values = [node, *program.values(*origins)]
     if "set" in kinds(program, place(node)) or only(ast.SetComp, values):
         return False
-    return bool(origins & _inputs(program)) or any(
+    return bool(origins & program.inputs) or any(
         (isinstance(value, ast.Subscript) and isinstance(value.slice, ast.Slice))
         or isinstance(value, ast.List)
         for value in values

@@ -5,8 +5,8 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from functools import cache
 
-from skillbench.tasks.code.judge.entry import entry
 from skillbench.tasks.code.judge.names import parameters, qualify
+from skillbench.tasks.code.judge.solution import solution
 from skillbench.tasks.code.judge.syntax import (
     SELF,
     Function,
@@ -29,7 +29,7 @@ class TooTangledError(Exception):
 
 
 class Program:
-    """`nodes`, `functions` and `loops` hold only what the `entry` leads to."""
+    """`nodes`, `functions` and `loops` hold only what the solution leads to."""
 
     def __init__(self, tree: ast.Module) -> None:
         qualify(tree)
@@ -47,8 +47,9 @@ class Program:
         self._reached = cache(self._reach)
         self._visits = 0
         self.origins = cache(self._origins)
-        self.entry = entry(tree, self.callees)
-        self.nodes = self.reach(self.entry)
+        roots = solution(tree, self.callees)
+        self.inputs = {each.arg for each in only(ast.arg, walk(roots[0]))}
+        self.nodes = list(dict.fromkeys(node for root in roots for node in self.reach(root)))
         self._trace(self.nodes)  # What an example passes says nothing about the real input.
         self.functions = only(Function, self.nodes)
         self.loops = [node for node in self.nodes if isinstance(node, Loop)]

@@ -6,7 +6,9 @@ from collections import Counter
 from skillbench.tasks.code.judge.forests import finds_root
 from skillbench.tasks.code.judge.program import Program
 from skillbench.tasks.code.judge.syntax import (
+    Comprehension,
     Function,
+    Loop,
     closure,
     conditions,
     holder,
@@ -16,15 +18,28 @@ from skillbench.tasks.code.judge.syntax import (
     walk,
 )
 
+_CACHES = {"cache", "lru_cache", "cached", "memoize", "memoized"}
+
 
 def recursion(program: Program) -> bool:
     """A function leads back to itself, other than union-find's `find`."""
     return bool(recursive(program))
 
 
+def branching_recursion(program: Program) -> bool:
+    """Recursion that can go more than one way. Reading back a path, or a `find`, goes one."""
+
+    def branches(function: Function) -> bool:
+        calls = program.self_calls(function)
+        loops = [node for node in walk(function) if isinstance(node, Loop | Comprehension)]
+        return len(calls) != 1 or any(calls[0] in walk(loop) for loop in loops)
+
+    return any(map(branches, recursive(program)))
+
+
 def memoised_recursion(program: Program) -> bool:
-    """A recursive function is cached by `functools`, or looks up what it has stored."""
-    cached = any(program.library(node) in {"cache", "lru_cache"} for node in program.nodes)
+    """A recursive function is cached by a library, or looks up what it has stored."""
+    cached = any(program.library(node) in _CACHES for node in program.nodes)
     return any(cached or _remembers(program, function) for function in recursive(program))
 
 

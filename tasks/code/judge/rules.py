@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from skillbench.tasks.code.judge.cursors import counter, grouping, two_pointers
 from skillbench.tasks.code.judge.forests import union_find
-from skillbench.tasks.code.judge.halving import binary_search
+from skillbench.tasks.code.judge.halves import binary_search
 from skillbench.tasks.code.judge.loops import (
     iteration,
     library_pass,
@@ -14,7 +14,12 @@ from skillbench.tasks.code.judge.loops import (
     sorting,
 )
 from skillbench.tasks.code.judge.program import Program, TooTangledError
-from skillbench.tasks.code.judge.recursion import descent, memoised_recursion, recursion
+from skillbench.tasks.code.judge.recursion import (
+    branching_recursion,
+    descent,
+    memoised_recursion,
+    recursion,
+)
 from skillbench.tasks.code.judge.searches import (
     cheapest_first,
     exhausted_queue,
@@ -41,7 +46,7 @@ RULES: dict[str, tuple[Rule, ...]] = {
     "dfs_vs_bfs": (
         when(kahn, then="b"),
         when(recursive_levels, then="b"),
-        when(queue, recursion, then="neither"),
+        when(queue, branching_recursion, then="neither"),
         when(queue, stack, then="neither"),
         when(queue, then="b"),
         when(union_find, then="neither"),

@@ -1,6 +1,7 @@
 """Kinds of search: depth first, breadth first, cheapest first, from both ends."""
 
 import ast
+from collections import Counter
 
 from skillbench.tasks.code.judge.containers import puts, takes
 from skillbench.tasks.code.judge.program import Program
@@ -93,7 +94,17 @@ def two_frontiers(program: Program) -> bool:
             starts |= {name} if any(seeds) else set()
         if len(starts) > 1 and not _in_step(program, starts, program.reach(loop)):
             return True
+        if starts & _set_up_twice(program, loop):
+            return True
     return False
+
+
+def _set_up_twice(program: Program, loop: Loop | Function) -> set[str]:
+    """The attributes of a class of which two objects are made outside the loop."""
+    calls = only(ast.Call, program.outside(loop))
+    made = Counter(f for call in calls for f in program.targets(call.func) if f.name == ".__init__")
+    twice = [node for constructor in made if made[constructor] == 2 for node in walk(constructor)]
+    return {place(target) for target, _ in assignments(twice)}
 
 
 def _seeds(value: ast.expr) -> int:

@@ -30,14 +30,14 @@ def walk(root: ast.AST) -> tuple[ast.AST, ...]:
 
 def closure(start: Iterable[Vertex], step: Callable[[Vertex], Iterable[Vertex]]) -> list[Vertex]:
     """`start` and all that repeated steps lead to."""
-    found = list(dict.fromkeys(start))
-    seen = set(found)
-    for vertex in found:
+    reached = list(dict.fromkeys(start))
+    seen = set(reached)
+    for vertex in reached:
         for following in step(vertex):
             if following not in seen:
                 seen.add(following)
-                found.append(following)
-    return found
+                reached.append(following)
+    return reached
 
 
 def only(kind: type[Node], nodes: Iterable[ast.AST]) -> list[Node]:
@@ -61,8 +61,8 @@ def holder(node: ast.AST) -> str:
 def mentions(*roots: ast.AST) -> set[str]:
     """The user's variables in expressions, and all attributes."""
     nodes = (node for root in roots for node in walk(root))
-    found = {place(node) for node in nodes if isinstance(node, ast.Name | ast.Attribute)}
-    return {name for name in found if "@" in name or name.startswith(".")} - {SELF}
+    names = {place(node) for node in nodes if isinstance(node, ast.Name | ast.Attribute)}
+    return {name for name in names if "@" in name or name.startswith(".")} - {SELF}
 
 
 def same(one: ast.AST, other: ast.AST) -> bool:

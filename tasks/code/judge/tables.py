@@ -3,7 +3,7 @@
 import ast
 from collections import defaultdict
 
-from skillbench.tasks.code.judge.halving import halves
+from skillbench.tasks.code.judge.halves import halves
 from skillbench.tasks.code.judge.program import Program
 from skillbench.tasks.code.judge.recursion import recursive
 from skillbench.tasks.code.judge.syntax import (
@@ -17,6 +17,7 @@ from skillbench.tasks.code.judge.syntax import (
     only,
     place,
     same,
+    steps,
     walk,
 )
 
@@ -27,7 +28,9 @@ def recurrence(program: Program) -> bool:
         return True
     other = {*recursive(program), *filter(halves, program.loops)}
     return any(
-        _feeds_itself(program, loop) or _feed_each_other(program, loop)
+        _feeds_itself(program, loop)
+        or _feed_each_other(program, loop)
+        or _carries_best(program, loop)
         for loop in program.loops
         if other.isdisjoint(program.reach(loop))
     )
@@ -66,8 +69,9 @@ def _builds_on(program: Program, name: str, value: ast.expr) -> bool:
     compared = [argument for call in program.calls(nodes, "min", "max") for argument in call.args]
     rows = [node for node in nodes if isinstance(node, Comprehension)]
     helped = [call for call in only(ast.Call, nodes) if program.targets(call.func)]
+    computed = compared if isinstance(value, ast.BinOp) else only(ast.BinOp, compared)
     return sum(place(node) == name for node in nodes) > 1 or name in mentions(
-        *only(ast.BinOp, compared), *rows, *helped
+        *computed, *rows, *helped
     )
 
 
@@ -86,6 +90,20 @@ def _feed_each_other(program: Program, loop: Loop) -> bool:
         name in closure(sources - {name}, lambda each: feeds.get(each, ()))
         for name, sources in feeds.items()
     )
+
+
+def _carries_best(program: Program, loop: Loop) -> bool:
+    """A record is kept of a value that each round extends or gives up, as in Kadane's algorithm."""
+    nodes = walk(loop)
+    records = [
+        (place(target), value)
+        for target, value in assignments(nodes)
+        if place(target) in mentions(*program.calls(walk(value), "min", "max"))
+    ]
+    branches = [node for each in only(ast.If, nodes) for node in (*each.body, *each.orelse)]
+    restarted = {place(t) for t, value in assignments(branches) if place(t) not in mentions(value)}
+    carried = dict(records).keys() | (restarted & set(map(place, steps(nodes, ast.Add))))
+    return any(mentions(value) & (carried - {name}) for name, value in records)
 
 
 def _additions(program: Program, loop: Loop) -> list[tuple[ast.expr, list[ast.expr]]]:

@@ -41,8 +41,8 @@ def worklists(program: Program, *orders: Order) -> list[Worklist]:
 @lru_cache(maxsize=1)
 def _all(program: Program) -> list[Worklist]:
     rounds: list[Loop | Function] = [*program.loops, *program.functions]
-    found = [Worklist(name, loop, "levels") for loop in rounds for name in _levels(program, loop)]
-    levels = program.aliases(each.name for each in found)
+    lists = [Worklist(name, loop, "levels") for loop in rounds for name in _levels(program, loop)]
+    levels = program.aliases(each.name for each in lists)
     for loop in program.loops:
         nodes = program.reach(loop)
         added, taken = puts(program, nodes), takes(program, nodes)
@@ -53,8 +53,8 @@ def _all(program: Program) -> list[Worklist]:
             if ends:
                 order = _order(program, name, loop, ends, end)
                 by_level = origins & levels and order != "priority"
-                found.append(Worklist(name, loop, "levels" if by_level else order))
-    return found
+                lists.append(Worklist(name, loop, "levels" if by_level else order))
+    return lists
 
 
 def _order(program: Program, name: str, loop: Loop, put: set[End], take: End) -> Order:
@@ -143,6 +143,8 @@ def _iterated(program: Program, source: ast.expr) -> set[str]:
     match source:
         case ast.Call(ast.Attribute(inner), []):
             return _iterated(program, inner)
+        case ast.Call(ast.Attribute(table, "get")):
+            return {f"{place(table)}[]"}
         case ast.Call(_, arguments) if program.library(source):
             return {name for each in arguments for name in _iterated(program, each)}
         case ast.Subscript(inner, ast.Slice()):

@@ -14,7 +14,7 @@ from typing import Literal
 from skillbench.tasks.code import sandbox
 from skillbench.tasks.code.llm import ServerError, in_parallel
 from skillbench.tasks.code.pairs import Side
-from skillbench.tasks.code.problems import problems
+from skillbench.tasks.code.problems import problems_by_name
 from skillbench.tasks.code.synthesis import checks
 from skillbench.tasks.code.synthesis.budget import CapReachedError
 from skillbench.tasks.code.synthesis.plan import BATCH, Plan, batches_for
@@ -66,7 +66,9 @@ def synthesize(plan: Plan, output: Path) -> Result:
 
 def _rounds(workshop: Workshop, tally: _Tally) -> None:
     plan = workshop.plan
-    evaluation = [wording for problem in problems() for wording in problem.wordings]
+    evaluation = [
+        wording for problem in problems_by_name().values() for wording in problem.wordings
+    ]
     sieve = Sieve(workshop.embed(evaluation))  # First, as many servers have no embeddings.
     batches = range(0)
     for _ in range(ROUNDS):
