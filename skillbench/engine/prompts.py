@@ -6,7 +6,11 @@ from skillbench.engine.requests import Continuation, Request, Response
 from skillbench.interventions.intervention import Intervention
 from skillbench.models.chat import chat_tokens, shared_length
 from skillbench.tasks.protocols import Protocol
+from skillbench.tasks.scoring.boxes import THINKING_MARKS
 from skillbench.tasks.suite import Chat
+
+_ALL_MARKS = "\n".join(mark for pair in THINKING_MARKS for mark in pair)
+_PROMPT_END = 32  # tokens: enough for any opening mark, even at a byte a token
 
 
 def protocol_request(
@@ -16,6 +20,7 @@ def protocol_request(
     steering: Intervention | None = None,
     **template_arguments: Any,
 ) -> Request:
+    """The request for a response to `chat`, within the protocol's budget and thinking mode."""
     template = {"enable_thinking": protocol.thinking} | template_arguments
     prompt = chat_tokens(tokenizer, chat, **template)
     return Request(prompt, steering, protocol.max_new_tokens, stop_loops=True)
@@ -35,9 +40,23 @@ def answer_continuation(
 
 
 def with_open_thinking(tokenizer: Any, request: Request, response: Response) -> str:
-    """The response's text, after `<think>` if the template opened one.
+    """The text to score: the response with the marks of its thinking, also one in the prompt.
 
-    Otherwise thinking that was cut off would pass for an answer.
+    Without them, thinking would pass for an answer.
     """
-    opened = tokenizer.decode(request.prompt[-8:]).rstrip().endswith("<think>")
-    return f"<think>{response.text}" if opened else response.text
+    prompt_end = tokenizer.decode(request.prompt[-_PROMPT_END:]).rstrip()
+    opened = next((mark for mark, _ in THINKING_MARKS if prompt_end.endswith(mark)), "")
+    return opened + _with_marks(tokenizer, request, response)
+
+
+def _with_marks(tokenizer: Any, request: Request, response: Response) -> str:
+    """The response's text, with the special tokens that mark thinking, which decoding drops."""
+    added = tokenizer.added_tokens_decoder
+    special = {token for token in response.tokens if token in added and added[token].special}
+    dropped = {token for token in special if added[token].content not in _ALL_MARKS}
+    if special == dropped:
+        return response.text
+    text: str = tokenizer.decode([token for token in response.tokens if token not in dropped])
+    # A stop string ends a response, so only its last occurrence can be the one that was cut off.
+    stops = [stop for stop in request.until if text.count(stop) > response.text.count(stop)]
+    return text[: min(map(text.rfind, stops), default=None)]

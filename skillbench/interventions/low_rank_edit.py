@@ -48,8 +48,9 @@ class LowRankEdit(Intervention):
 
     @cached_property
     def digest(self) -> str:
-        text = f"{self.positions} low_rank {list(self._written.shape)}"
-        return digest_of(text, *self.low_rank.matrices, self._written)
+        text = f"{self.positions} low_rank {self.blocks} {list(self._written.shape)}"
+        matrices = (*self.low_rank.matrices, self._written)
+        return digest_of(text, *(matrix[self.blocks] for matrix in matrices))
 
     @property
     def _subspace(self) -> Tensor:

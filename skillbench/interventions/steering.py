@@ -74,10 +74,8 @@ def intervention_of(direction: Direction, settings: Settings | None = None) -> I
     chosen = direction.resolve(settings)
     operation, alpha, norms = chosen.operation, chosen.alpha, direction.residual_norms
     blocks = direction.blocks_at(chosen.layers)
-    acts = alpha or (
-        operation not in ("add", "low_rank") and find_operation(operation).acts_at_zero
-    )
-    if acts and set(blocks).isdisjoint(direction.blocks):
+    acts_at_zero = operation not in ("add", "low_rank") and find_operation(operation).acts_at_zero
+    if (alpha or acts_at_zero) and set(blocks).isdisjoint(direction.blocks):
         raise InputError(
             f"{direction.name!r} is zero at layers={chosen.layers}; "
             f"the blocks where it has a direction are {direction.blocks}"

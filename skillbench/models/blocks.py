@@ -15,6 +15,8 @@ from skillbench.tasks.inputs.errors import InputError
 Layers = str | int | Sequence[int]
 """`50%` (the last half), `14-27`, `-4--1`, one block, `all`, `3+5+9-12`, or a list or a range."""
 
+_MOST_BLOCKS = 10_000
+
 
 def text_config(model: nn.Module) -> Any:
     config: Any = getattr(model, "config", None)
@@ -59,7 +61,7 @@ def model_shape(model: nn.Module) -> tuple[int, int]:
 def parse_layers(layers: Layers, depth: int) -> list[int]:
     """The blocks that `layers` names, counted from 0. Negative numbers count from the end."""
     if isinstance(layers, list | tuple | range):
-        layers = "+".join(map(str, layers[: 2 * depth + 1]))  # any more are repeats, or too deep
+        layers = "+".join(map(str, layers[:_MOST_BLOCKS]))
     text = str(layers).replace(" ", "")
     if text == "all":
         return list(range(depth))

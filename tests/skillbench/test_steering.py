@@ -5,27 +5,30 @@ from peft import LoraConfig, get_peft_model
 from skillbench import Direction, InputError, Request, Settings, Steering, steer
 from skillbench.models.blocks import find_decoder, format_layers, parse_layers
 
+# Several tests only enter the context, to see what it checks.
+pytestmark = pytest.mark.filterwarnings("ignore:Nothing was steered")
+
 IDS = torch.tensor([[5, 9, 33, 7, 120, 64]])
 
 
 def moves(model, run):
     """Per block and pass, what steering added to the output that the block itself computed."""
-    found = {}
+    moved = {}
     for index, block in enumerate(find_decoder(model)[1]):
 
         def forward(*args, index=index, original=block.forward, **kwargs):
             output = original(*args, **kwargs)
-            found.setdefault(index, []).append(first(output).clone())
+            moved.setdefault(index, []).append(first(output).clone())
             return output
 
         def after(_module, _args, output, index=index):
-            found[index][-1] = first(output) - found[index][-1]
+            moved[index][-1] = first(output) - moved[index][-1]
 
         block.forward = forward
         block.register_forward_hook(after)
     with torch.no_grad():
         run()
-    return found
+    return moved
 
 
 def first(output):
@@ -42,14 +45,14 @@ def hooks(model):
 
 def assert_moves_exactly(model, direction):
     with steer(model, direction, alpha=3.0):
-        found = moves(model, lambda: model(input_ids=IDS))
-    for block, (move,) in found.items():
+        moved = moves(model, lambda: model(input_ids=IDS))
+    for block, (move,) in moved.items():
         expected = torch.zeros_like(move)
         if block >= 2:
             expected[0, -1] = 3 * direction.vectors[block] / direction.vectors[block].norm()
         torch.testing.assert_close(move, expected, atol=1e-4, rtol=0)
         assert not move[expected == 0].any()
-    assert len(found) == 4
+    assert len(moved) == 4
 
 
 def test_output_moves_by_alpha_at_the_steered_position_and_nowhere_else(any_model, directions):
@@ -128,8 +131,8 @@ def test_strength_changes_the_logits(model, directions):
 )
 def test_generate_steers_the_last_prompt_token_and_all_after(model, directions, options, expected):
     with steer(model, directions["a"]):
-        found = moves(model, lambda: model.generate(IDS, max_new_tokens=3, **options))
-    assert steered_columns(found[3]) == expected
+        moved = moves(model, lambda: model.generate(IDS, max_new_tokens=3, **options))
+    assert steered_columns(moved[3]) == expected
 
 
 @pytest.mark.parametrize(
@@ -143,8 +146,8 @@ def test_generate_steers_the_last_prompt_token_and_all_after(model, directions, 
 )
 def test_positions(model, directions, mask, options, expected):
     with steer(model, directions["a"], **options):
-        found = moves(model, lambda: model(IDS, attention_mask=torch.tensor([mask])))
-    assert steered_columns(found[3]) == [[expected]]
+        moved = moves(model, lambda: model(IDS, attention_mask=torch.tensor([mask])))
+    assert steered_columns(moved[3]) == [[expected]]
 
 
 def test_prompt_length_keeps_assisted_decoding_exact(model, directions, reference):
@@ -212,8 +215,8 @@ def test_bad_layers(layers):
 
 def test_minus_one_steers_the_last_block(model, directions):
     with steer(model, directions["a"], layers=-1):
-        found = moves(model, lambda: model(IDS))
-    assert [block for block, (move,) in found.items() if move.any()] == [3]
+        moved = moves(model, lambda: model(IDS))
+    assert [block for block, (move,) in moved.items() if move.any()] == [3]
 
 
 @pytest.mark.parametrize(
