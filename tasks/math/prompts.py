@@ -1,6 +1,6 @@
 """How an item is put to a model, and the text from which its skill's direction is extracted.
 
-The wording was settled on validation items with an unsteered model. A change to it is a new task
+The wording is chosen on validation items with an unsteered model. A change to it is a new task
 version. What all of a skill's items share comes first, so that it is computed once.
 """
 
@@ -31,7 +31,7 @@ _ENDINGS: dict[Kind, str] = {
     "boolean": '"The answer is \\boxed{Yes}" or "The answer is \\boxed{No}"',
 }
 
-# The words after the question. With the shortest, the model left the box out on these skills.
+# The words after the question. On these skills, small models need more than the shortest.
 _REMINDER = "Use \\boxed."
 _REMINDERS = dict.fromkeys(
     ("get_place_value", "modulo_operation", "shift_decimal", "count_occurrences", "list_append"),

@@ -49,8 +49,8 @@ class Item:
     def from_dict(cls, doc: Mapping[str, Any]) -> Self:
         """The item behind a doc. lm-eval's docs have further fields, and lists for tuples."""
         own = {field.name: doc[field.name] for field in fields(cls) if field.name in doc}
-        sequences = {name: tuple(value) for name, value in own.items() if isinstance(value, list)}
-        return cls(**own | sequences)
+        own.update({name: tuple(value) for name, value in own.items() if isinstance(value, list)})
+        return cls(**own)
 
 
 class _Problem(NamedTuple):

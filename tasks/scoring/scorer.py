@@ -120,8 +120,7 @@ def _score_boxes(
 ) -> Score | None:
     """None if no box holds an answer. Responses to an item differ far more than their boxes do."""
     reference = _reference(answer, kind, operands)
-    n_may_be_meant = kind == "latex" or reference == "n"
-    boxes = [box for box in closed if box.filled and (n_may_be_meant or not box.placeholder)]
+    boxes = [box for box in closed if _holds_an_answer(box, kind, reference)]
     if not boxes:
         return None
     pair = split_pair(boxes) if kind == "pair" else None
@@ -130,6 +129,13 @@ def _score_boxes(
         _RULES[kind].matches(content, reference) for content in offered
     )
     return Score(correct=correct, lenient=correct, boxed=True, extracted=boxes[-1].content)
+
+
+def _holds_an_answer(box: Box, kind: str, reference: Any) -> bool:
+    """`N` may be a formula's answer. A text may be that letter, or a lone sign such as `€`."""
+    if kind == "text" and wording(box.content) == reference:
+        return True
+    return box.filled and (kind == "latex" or not box.placeholder)
 
 
 def _reference(answer: str, kind: str, operands: Sequence[int | str]) -> Any:

@@ -66,6 +66,12 @@ def test_a_disguise_changes_no_verdict(disguise):
     assert changed == []
 
 
+@pytest.mark.parametrize("text", ["yes or no", "50%", "a_b", "$5", "€", "&", "?", "{a}", "a * b"])
+def test_any_text_matches_itself_alone(text):
+    assert score(rf"The answer is \boxed{{{text}}}.", text, "text").correct
+    assert not score(r"The answer is \boxed{5}.", text, "text").correct
+
+
 def test_every_kind_has_right_wrong_and_lenient_cases():
     for verdicts in [(True, True), (False, True), (False, False)]:
         kinds = {c["kind"] for c in CASES if (c["correct"], c.get("lenient")) == verdicts}
