@@ -1,5 +1,6 @@
 """`skillbench run concepts`."""
 
+import logging
 import shlex
 import shutil
 import sys
@@ -14,6 +15,10 @@ from skillbench.defaults import DEFAULT_MODEL
 from skillbench.tasks.inputs.errors import InputError
 from skillbench.tasks.inputs.files import check_writable
 
+logger = logging.getLogger(__name__)
+
+_SWEEP_TOKENS, _SWEEP_ALPHA = 16, 0.1
+
 
 def concepts(
     context: Context,
@@ -21,6 +26,7 @@ def concepts(
         Path, Option("--output", "-o", help="The folder for the directions, report and plots.")
     ],
     data: Data = None,
+    columns: options.Columns = None,
     model: options.Model = DEFAULT_MODEL,
     directions: Annotated[
         str | None,
@@ -36,10 +42,10 @@ def concepts(
     ] = 24,
     sweep_tokens: Annotated[
         int, Option(min=1, help="The sweep steers and scores this many last tokens of a text.")
-    ] = 16,
+    ] = _SWEEP_TOKENS,
     sweep_alpha: Annotated[
         float, Option(help="The sweep's strength, as a share of the residual norm.")
-    ] = 0.1,
+    ] = _SWEEP_ALPHA,
     revision: options.Revision = "main",
     dtype: options.Dtype = "auto",
     device: options.Device = "auto",
@@ -60,6 +66,10 @@ def concepts(
         raise InputError("there is nothing to study; give --data, such as maze, or --directions")
     if sweep_texts == 1 or not 0 < sweep_alpha < float("inf"):
         raise InputError("the sweep needs at least two texts and a strength above 0")
+    if not sweep_texts and (sweep_tokens, sweep_alpha) != (_SWEEP_TOKENS, _SWEEP_ALPHA):
+        logger.warning("--sweep-texts 0 skips the sweep, so its other options are not used.")
+    if as_json and format not in ("text", "json"):
+        logger.warning("--json is given, so --format %s is not used.", format)
     check_writable((output := output.expanduser()) / "report.md")
 
     from skillbench.concepts.folder import DIRECTIONS, write_folder
@@ -73,7 +83,9 @@ def concepts(
 
     studied = None if directions is None else open_directions(directions, model, revision=revision)
     names = None if skills is None else options.split(skills)
-    train, validation = find_splits(data, names, studied, limit=limit, held_out=held_out)
+    train, validation = find_splits(
+        data, names, studied, limit=limit, held_out=held_out, columns=columns
+    )
     spec = ModelSpec(model, revision, dtype, device, device_map)
     engine, cache = open_engine(spec, batch_size=batch_size), output / f"{DIRECTIONS}.partial"
     if studied is None:
@@ -82,8 +94,8 @@ def concepts(
             engine, train, "mean_diff", revision=revision, cache=cache, command=command
         )
     settings = SweepSettings(sweep_texts, sweep_tokens, sweep_alpha) if sweep_texts else None
-    found = study(engine, studied, train, validation, settings)
-    write_folder(found, output)
+    findings = study(engine, studied, train, validation, settings)
+    write_folder(findings, output)
     shutil.rmtree(cache, ignore_errors=True)
-    print(render(report(found, brief=not as_json and format == "text")), end="")
+    print(render(report(findings, brief=not as_json and format == "text")), end="")
     print(f"Wrote {DIRECTIONS}, report.md, report.json and plots to {output}", file=sys.stderr)

@@ -154,7 +154,8 @@ def import_(
     metadata = directions.metadata.model_copy(update={"command": command})
     DirectionSet(directions, metadata).save(output)
     for label, direction in directions.items():
-        print(printable(f"Wrote {label} to {output}: {direction.recommended}"), file=sys.stderr)
+        settings = " ".join(f"{k}={v}" for k, v in direction.recommended.stated().items())
+        print(printable(f"Wrote {label} to {output}: {settings}"), file=sys.stderr)
 
 
 @app.command()
@@ -173,6 +174,7 @@ def export(
     scale: options.Scale = None,
     layers: options.Layers = None,
     positions: options.Positions = None,
+    operation: options.Operation = None,
 ) -> None:
     """Write a file that steers in another tool, at strength 1, as these settings do here.
 
@@ -192,6 +194,7 @@ def export(
         scale=scale,
         layers=layers,
         positions=positions,
+        operation=operation,
     )
     for path in written:
         print(f"Wrote {path}", file=sys.stderr)

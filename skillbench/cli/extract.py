@@ -8,6 +8,7 @@ from typing import Annotated
 from typer import Context, Option
 
 from skillbench.cli import options
+from skillbench.cli.push import push_in_words
 from skillbench.defaults import DEFAULT_MODEL
 from skillbench.tasks.inputs.files import check_writable
 from skillbench.tasks.inputs.nouns import counted
@@ -64,6 +65,7 @@ def extract(
     scale: options.Scale = None,
     layers: options.Layers = None,
     positions: options.Positions = None,
+    operation: options.Operation = None,
     revision: options.Revision = "main",
     dtype: options.Dtype = "auto",
     device: options.Device = "auto",
@@ -84,11 +86,14 @@ def extract(
     from skillbench.extraction.methods import find_method
     from skillbench.extraction.skills import extract_from
     from skillbench.interventions.settings import Settings
+    from skillbench.interventions.steering import intervention_of
     from skillbench.models.spec import ModelSpec
 
     if method is not None:
         find_method(method)
-    recommended = Settings.parse(alpha=alpha, scale=scale, layers=layers, positions=positions)
+    recommended = Settings.parse(
+        alpha=alpha, scale=scale, layers=layers, positions=positions, operation=operation
+    )
     old = None if add_to is None else open_directions(add_to, model, revision=revision)
     names = None if skills is None else options.split(skills)
     datasets = find_datasets(data, names, limit=limit, labelled=labelled, columns=columns)
@@ -110,3 +115,6 @@ def extract(
     directions.save(output)
     shutil.rmtree(cache)
     print(f"Wrote {counted(len(directions), 'direction')} to {output}", file=sys.stderr)
+    made = [directions[name] for dataset in datasets for name in dataset.contrasts]
+    push = push_in_words(map(intervention_of, made))
+    print(f"At the recommended settings, steering pushes by {push}.", file=sys.stderr)

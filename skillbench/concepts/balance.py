@@ -8,9 +8,9 @@ import numpy as np
 from scipy.stats import mannwhitneyu
 
 from skillbench.concepts.separation import auroc
+from skillbench.leaderboard.stats.significance import LEVEL
 
 _NOTABLE_AUROC = 0.6
-_LEVEL = 0.05
 
 
 @dataclass(frozen=True)
@@ -40,5 +40,5 @@ def check_balance(
     positives, negatives = own.total(), rest.total()
     sides = np.array(scores([group])), np.array(scores(others))
     area = float(auroc(*sides))
-    notable = area >= _NOTABLE_AUROC and mannwhitneyu(*sides, alternative="greater").pvalue < _LEVEL
+    notable = area >= _NOTABLE_AUROC and mannwhitneyu(*sides, alternative="greater").pvalue < LEVEL
     return Balance(area, bool(notable))

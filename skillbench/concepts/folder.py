@@ -13,9 +13,9 @@ DIRECTIONS = "directions.safetensors"
 _PLOTS = ("separation", "sweep", "scatter", "geometry", "cosines")
 
 
-def write_folder(found: Findings, folder: Path) -> None:
-    found.directions.save(folder / DIRECTIONS)
-    full, plots = report(found), _plots(found)
+def write_folder(findings: Findings, folder: Path) -> None:
+    findings.directions.save(folder / DIRECTIONS)
+    full, plots = report(findings), _plots(findings)
     write_whole(folder / "report.json", full.render("json").encode())
     for name in _PLOTS:
         if name in plots:
@@ -26,28 +26,31 @@ def write_folder(found: Findings, folder: Path) -> None:
     write_whole(folder / "report.md", (full.render("markdown") + images).encode())
 
 
-def _plots(found: Findings) -> dict[str, bytes]:
-    concepts = found.concepts
+def _plots(findings: Findings) -> dict[str, bytes]:
+    concepts = findings.concepts
     layers = {name: concept.layer for name, concept in concepts.items()}
     measures = {
         "AUROC": [concept.separation.auroc for concept in concepts.values()],
         "Cohen's d": [concept.separation.d for concept in concepts.values()],
         "Overlap": [concept.separation.overlap for concept in concepts.values()],
     }
-    plots = {"separation": concept_plots.separation(measures, layers), "scatter": _scatter(found)}
+    plots = {
+        "separation": concept_plots.separation(measures, layers),
+        "scatter": _scatter(findings),
+    }
     if sweeps := {name: concept.sweep for name, concept in concepts.items() if concept.sweep}:
         plots["sweep"] = concept_plots.sweep(sweeps, layers)
-    for name, cosines in cosine_maps(found).items():
+    for name, cosines in cosine_maps(findings).items():
         plots[name] = concept_plots.cosine_map(cosines.title, cosines.names, cosines.cosines)
     return plots
 
 
-def _scatter(found: Findings) -> bytes:
+def _scatter(findings: Findings) -> bytes:
     """On the first two directions. Two classes have only one between them: that is a histogram."""
-    names, contrasts = list(found.concepts)[:2], found.held_out.contrasts
+    names, contrasts = list(findings.concepts)[:2], findings.held_out.contrasts
     if list(contrasts[names[0]]) == names[1:]:
         names = names[:1]
-    block = int(np.mean([found.concepts[n].separation.auroc for n in names], axis=0).argmax())
+    block = int(np.mean([findings.concepts[n].separation.auroc for n in names], axis=0).argmax())
     groups = dict.fromkeys([*names, *(other for name in names for other in contrasts[name])])
-    points = {group: found.projections.values[group][:, : len(names), block] for group in groups}
+    points = {group: findings.projections.values[group][:, : len(names), block] for group in groups}
     return concept_plots.scatter(f"Held-out states at block {block}", names, points)

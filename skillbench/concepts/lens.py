@@ -21,6 +21,7 @@ class Lens:
 def logit_lens(engine: Engine, vector: Tensor) -> Lens:
     """The model applies its own final norm and unembedding, so no architecture needs naming.
 
+    This needs the weights, and so the engine itself rather than any back end.
     The logits of −v are subtracted from those of v, which cancels any bias.
     """
     if not vector.any():

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from skillbench.concepts.separation import Array, Separation, auroc, cohens_d, overlap
-from skillbench.engine import Engine
+from skillbench.engine import Backend
 from skillbench.engine.requests import Tokens
 from skillbench.extraction.corpus import stream_groups
 from skillbench.interventions.direction import unit
@@ -16,7 +16,7 @@ from skillbench.interventions.direction import unit
 
 @dataclass(frozen=True)
 class Projections:
-    """Everything by group."""
+    """What is kept of each group's states."""
 
     values: Mapping[str, Array]
     """`[texts, directions, blocks]`: the states along each unit direction."""
@@ -41,7 +41,7 @@ class Projections:
 
 
 def project(
-    engine: Engine, groups: Mapping[str, Sequence[Tokens]], directions: Sequence[Tensor]
+    engine: Backend, groups: Mapping[str, Sequence[Tokens]], directions: Sequence[Tensor]
 ) -> Projections:
     axes = unit(torch.stack(list(directions)).double())  # [directions, blocks, width]
     count, depth, width = axes.shape

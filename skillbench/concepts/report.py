@@ -23,8 +23,8 @@ class CosineMap:
     note: str = ""
 
 
-def cosine_maps(found: Findings) -> dict[str, CosineMap]:
-    block, means = geometry_block(found.directions.depth), found.projections.means
+def cosine_maps(findings: Findings) -> dict[str, CosineMap]:
+    block, means = geometry_block(findings.directions.depth), findings.projections.means
     maps = {
         "geometry": CosineMap(
             f"Cosines between class means at block {block}",
@@ -34,33 +34,33 @@ def cosine_maps(found: Findings) -> dict[str, CosineMap]:
             f"classes come out near {-1 / (len(means) - 1):.2f}.",
         )
     }
-    if len(found.concepts) > 1:
+    if len(findings.concepts) > 1:
         maps["cosines"] = CosineMap(
             f"Cosines between directions at block {block}",
-            list(found.concepts),
-            cosines([found.directions[name].vectors[block] for name in found.concepts]),
+            list(findings.concepts),
+            cosines([findings.directions[name].vectors[block] for name in findings.concepts]),
         )
     return maps
 
 
-def report(found: Findings, *, brief: bool = False) -> Report:
+def report(findings: Findings, *, brief: bool = False) -> Report:
     """`brief` leaves out the figures by block, and all but the strongest cosines."""
     most = _PAIRS_IN_BRIEF if brief else None
-    tables = [_summary(found), _lens(found), _last_tokens(found)]
-    tables += [_pairs(cosine_map, most) for cosine_map in cosine_maps(found).values()]
-    tables += [] if brief else [_by_block(found)]
-    title = f"Concepts of {found.held_out.source} in {found.model}"
-    return Report(title, tables, list(_verdicts(found)))
+    tables = [_summary(findings), _lens(findings), _last_tokens(findings)]
+    tables += [_pairs(cosine_map, most) for cosine_map in cosine_maps(findings).values()]
+    tables += [] if brief else [_by_block(findings)]
+    title = f"Concepts of {findings.held_out.source} in {findings.model}"
+    return Report(title, tables, list(_verdicts(findings)))
 
 
-def _summary(found: Findings) -> Table:
+def _summary(findings: Findings) -> Table:
     rows = []
-    for name, concept in found.concepts.items():
+    for name, concept in findings.concepts.items():
         row: dict[str, Cell] = {
             "direction": name,
             "layer": concept.layer,
             "best blocks": ", ".join(map(str, concept.best_blocks)),
-            **_measures(found, name, concept.layer),
+            **_measures(findings, name, concept.layer),
             "random AUROC": concept.random_auroc,
             "last-token AUROC": concept.balance.auroc,
         }
@@ -70,9 +70,9 @@ def _summary(found: Findings) -> Table:
     note = (
         "The layer is the floor of the mean of the best blocks by AUROC, d and overlap. The "
         "figures are at that layer, on the validation texts that chose it, so they flatter it. "
-        f"Random is the best of {DRAWS} random directions of either sign."
+        f"Random is the best of {DRAWS} random rotations of the direction, of either sign."
     )
-    if settings := found.sweep_settings:
+    if settings := findings.sweep_settings:
         note += (
             f" A direction works at a block where adding {settings.alpha:g} of the residual norm "
             f"there favours the endings of up to {settings.texts} positives over those of as many "
@@ -82,38 +82,40 @@ def _summary(found: Findings) -> Table:
     return Table("Steering layers", rows, note)
 
 
-def _measures(found: Findings, name: str, block: int) -> dict[str, Cell]:
-    separation = found.concepts[name].separation
+def _measures(findings: Findings, name: str, block: int) -> dict[str, Cell]:
+    separation = findings.concepts[name].separation
     measures = {"AUROC": separation.auroc, "d": separation.d, "overlap": separation.overlap}
     return {column: float(values[block]) for column, values in measures.items()}
 
 
-def _by_block(found: Findings) -> Table:
+def _by_block(findings: Findings) -> Table:
     rows = []
-    for name, concept in found.concepts.items():
-        for block in range(found.directions.depth):
+    for name, concept in findings.concepts.items():
+        for block in range(findings.directions.depth):
             row: dict[str, Cell] = {"direction": name, "block": block}
-            row |= _measures(found, name, block)
+            row |= _measures(findings, name, block)
             if sweep := concept.sweep:
                 swept = {"effect": sweep.effect, "±": sweep.margin, "random effect": sweep.random}
                 row |= {column: float(values[block]) for column, values in swept.items()}
             rows.append(row)
-    return Table("By block", rows, "Effects are in nats a token." if found.sweep_settings else "")
+    return Table(
+        "By block", rows, "Effects are in nats a token." if findings.sweep_settings else ""
+    )
 
 
-def _lens(found: Findings) -> Table:
+def _lens(findings: Findings) -> Table:
     rows = [
         {
             "direction": name,
             "promotes": " ".join(map(repr, concept.lens.promoted)),
             "suppresses": " ".join(map(repr, concept.lens.suppressed)),
         }
-        for name, concept in found.concepts.items()
+        for name, concept in findings.concepts.items()
     ]
-    return Table(f"Logit lens at block {lens_block(found.directions.depth)}", rows)
+    return Table(f"Logit lens at block {lens_block(findings.directions.depth)}", rows)
 
 
-def _last_tokens(found: Findings) -> Table:
+def _last_tokens(findings: Findings) -> Table:
     def shares(tokens: Counter[str]) -> str:
         return ", ".join(f"{t!r} {n / tokens.total():.0%}" for t, n in tokens.most_common(4))
 
@@ -121,10 +123,10 @@ def _last_tokens(found: Findings) -> Table:
         {
             "class": group,
             "training texts": tokens.total(),
-            "held-out texts": len(found.held_out.groups[group]),
+            "held-out texts": len(findings.held_out.groups[group]),
             "commonest last tokens": shares(tokens),
         }
-        for group, tokens in found.last_tokens.items()
+        for group, tokens in findings.last_tokens.items()
     ]
     return Table("Classes", rows)
 
@@ -140,8 +142,8 @@ def _pairs(cosine_map: CosineMap, most: int | None) -> Table:
     return Table(cosine_map.title, rows, (cut + cosine_map.note).strip())
 
 
-def _verdicts(found: Findings) -> Iterator[str]:
-    concepts = found.concepts.items()
+def _verdicts(findings: Findings) -> Iterator[str]:
+    concepts = findings.concepts.items()
     cases = {
         "Warning: the last token alone tells the class of {}. A direction may encode that token "
         "and not the concept; end the texts of all classes alike.": [

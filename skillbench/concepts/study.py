@@ -1,9 +1,9 @@
 """The study itself: from directions and held-out texts to what was found."""
 
-import os
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from skillbench.concepts.balance import Balance, check_balance
 from skillbench.concepts.lens import Lens, logit_lens
@@ -12,15 +12,17 @@ from skillbench.concepts.separation import Separation, auroc
 from skillbench.concepts.sweep import Sweep, SweepSettings, sweep
 from skillbench.engine import Engine
 from skillbench.extraction.corpus import text_tokens
-from skillbench.extraction.datasets import Dataset, find_datasets, groups_in
-from skillbench.extraction.methods import gaussian
+from skillbench.extraction.datasets import Dataset, Source, find_datasets, groups_in, open_source
 from skillbench.interventions.direction_set import DirectionSet
 from skillbench.interventions.selection import Selector
 from skillbench.interventions.settings import Settings
+from skillbench.interventions.steering import Steering
 from skillbench.leaderboard.runs.records import DRAWS
 from skillbench.tasks import math
 from skillbench.tasks.code.pairs import DIRECTIONS
+from skillbench.tasks.inputs.columns import Columns
 from skillbench.tasks.inputs.errors import InputError
+from skillbench.tasks.inputs.tables import Data
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class Findings:
     concepts: Mapping[str, Concept]
     held_out: Dataset
     projections: Projections
-    """Its directions are numbered in the order of `concepts`."""
+    """Its directions are numbered in the order of `concepts`, and their controls follow."""
     last_tokens: Mapping[str, Counter[str]]
     """Of each group's training texts."""
     sweep_settings: SweepSettings | None
@@ -58,12 +60,13 @@ def geometry_block(depth: int) -> int:
 
 
 def find_splits(
-    data: str | os.PathLike[str] | None,
+    data: "Data | Source",
     skills: Iterable[str] | None,
     directions: DirectionSet | None,
     *,
     limit: int | None = None,
     held_out: int | None = None,
+    columns: Columns = None,
 ) -> tuple[list[Dataset], Dataset]:
     """The training data, and the validation data as one set. `directions` narrows both."""
     if directions is not None and data is None and skills is None:
@@ -71,14 +74,20 @@ def find_splits(
         if not skills:
             raise InputError("the file has no math or code direction; name its data with --data")
     names = None if skills is None else list(skills)
-    train = find_datasets(data, names, limit=limit)
-    validation = _as_one(find_datasets(data, names, "validation", limit=held_out))
+    source = open_source(data, columns)
+    train = find_datasets(source, names, limit=limit)
+    validation = _as_one(find_datasets(source, names, "validation", limit=held_out))
     if directions is not None:
         missing = [name for name in validation.contrasts if name not in directions]
         if missing and (names or len(missing) == len(validation.contrasts)):
             raise InputError(f"the file has no direction {missing[0]!r}; check --data and --skills")
         kept = {name: rest for name, rest in validation.contrasts.items() if name in directions}
         validation = replace(validation, contrasts=kept)
+        for name in kept:
+            if directions[name].low_rank:
+                raise InputError(f"{name!r} is a low-rank edit, which has no axis; study a vector")
+            if not directions[name].blocks:
+                raise InputError(f"{name!r} is zero at every block; extract it again")
     if len(validation.groups) < 2:
         raise InputError(f"{validation.source} has only one class; add texts with another label")
     for group, texts in validation.groups.items():
@@ -87,6 +96,8 @@ def find_splits(
                 f"{validation.source} has one validation text of {group!r}, and two are needed; "
                 "give the class at least 10 texts"
             )
+    for dataset in train:
+        dataset.check_distinct()
     return train, validation
 
 
@@ -108,15 +119,18 @@ def study(
 ) -> Findings:
     """The model reads only `held_out`. Of the training texts, the last tokens are counted."""
     vectors = {name: directions[name].vectors for name in held_out.contrasts}
-    Selector(directions, "own", Settings()).check(engine.model)
-    shape, tokenizer = (directions.depth, directions.width), engine.tokenizer
-    controls = [gaussian(shape, f"concepts/{draw}") for draw in range(DRAWS)]
+    Selector(directions, "own", Settings()).check(engine.description)
+    tokenizer = engine.tokenizer
+    controls = {
+        name: [Steering(own).rotated(f"concepts/{name}/{draw}").offsets for draw in range(DRAWS)]
+        for name, own in vectors.items()
+    }
     groups, training = groups_in(held_out.contrasts), _as_one(train).groups
     tokens = {g: [text_tokens(tokenizer, text) for text in held_out.groups[g]] for g in groups}
     train_ends = {g: Counter(text_tokens(tokenizer, t)[-1] for t in training[g]) for g in groups}
     held_out_ends = {g: Counter(text[-1] for text in tokens[g]) for g in groups}
 
-    projections = project(engine, tokens, [*vectors.values(), *controls])
+    projections = project(engine, tokens, [*vectors.values(), *chain(*controls.values())])
     norms, sweeps = directions.metadata.residual_norms or projections.residual_norms(), {}
     if sweep_settings:
         sweeps = sweep(engine, held_out, vectors, controls, norms, sweep_settings)
@@ -124,10 +138,10 @@ def study(
     concepts = {}
     for number, (name, others) in enumerate(held_out.contrasts.items()):
         separation = projections.separation(number, name, others)
-        if not (blocks := directions[name].blocks):
-            raise InputError(f"{name!r} is zero at every block; give its classes different texts")
+        blocks = directions[name].blocks
         layer = separation.steering_layer(blocks)
-        draws = range(len(vectors), len(vectors) + DRAWS)
+        first_control = len(vectors) + number * DRAWS
+        draws = range(first_control, first_control + DRAWS)
         by_chance = [auroc(*projections.sides(draw, name, others))[layer] for draw in draws]
         concepts[name] = Concept(
             separation,
@@ -147,5 +161,5 @@ def study(
         group: Counter(tokenizer.decode([token]) for token in ends.elements())
         for group, ends in train_ends.items()
     }
-    model, studied = engine.model.name_or_path, DirectionSet(directions, metadata)
+    model, studied = engine.description.name, DirectionSet(directions, metadata)
     return Findings(model, studied, concepts, held_out, projections, last_tokens, sweep_settings)

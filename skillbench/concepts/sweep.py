@@ -11,16 +11,16 @@ from itertools import chain, islice
 from typing import Any
 
 import numpy as np
-from scipy.stats import t as student
 from torch import Tensor
 
 from skillbench.concepts.separation import Array
-from skillbench.engine import Engine
+from skillbench.engine import Backend
 from skillbench.engine.requests import Continuation, Tokens
 from skillbench.extraction.corpus import text_tokens
 from skillbench.extraction.datasets import Dataset
 from skillbench.interventions.direction import unit
 from skillbench.interventions.steering import Steering
+from skillbench.leaderboard.stats.estimates import Observation, estimate
 from skillbench.tasks.inputs.labelled import Text
 
 _OFFSETS_AT_ONCE = 2**25  # numbers in the steerings of one call to the engine
@@ -56,13 +56,15 @@ class Sweep:
 
 
 def sweep(
-    engine: Engine,
+    engine: Backend,
     held_out: Dataset,
     directions: Mapping[str, Tensor],
-    controls: Sequence[Tensor],
+    controls: Mapping[str, Sequence[Tensor]],
     residual_norms: Sequence[float],
     settings: SweepSettings,
 ) -> dict[str, Sweep]:
+    """Each direction and each of its `controls` steer the same texts."""
+
     def endings(groups: Sequence[str]) -> list[Ending]:
         texts = _in_turn([held_out.groups[group] for group in groups], settings.texts)
         return [_ending(engine.tokenizer, text, settings.tokens) for text in texts]
@@ -71,18 +73,21 @@ def sweep(
         name: list(zip(endings([name]), endings(held_out.contrasts[name]), strict=False))
         for name in directions
     }
-    arms = [(directions[name], list(chain(*own))) for name, own in pairs.items()]
-    everything = [ending for _, own in arms for ending in own]
-    arms += [(control, everything) for control in controls]
-    gains = _gains(engine, arms, [settings.alpha * norm for norm in residual_norms])
-
-    def contrast(arm: Mapping[Ending, Array], name: str) -> tuple[Array, Array]:
-        return _mean_with_margin(np.array([arm[own] - arm[other] for own, other in pairs[name]]))
-
+    arms = [
+        (vectors, list(chain(*own)))
+        for name, own in pairs.items()
+        for vectors in (directions[name], *controls[name])
+    ]
+    gains = iter(_gains(engine, arms, [settings.alpha * norm for norm in residual_norms]))
     sweeps = {}
-    for name, arm in zip(directions, gains, strict=False):
-        random = [np.abs(contrast(control, name)[0]) for control in gains[len(directions) :]]
-        sweeps[name] = Sweep(*contrast(arm, name), np.max(random, axis=0))
+    for name, own in pairs.items():
+        steered, *random = (
+            np.array([arm[positive] - arm[negative] for positive, negative in own])
+            for arm in islice(gains, 1 + len(controls[name]))
+        )
+        largest = np.abs(np.mean(random, axis=1)).max(axis=0)
+        margins = np.array(list(map(_margin, steered.T)))
+        sweeps[name] = Sweep(steered.mean(axis=0), margins, largest)
     return sweeps
 
 
@@ -111,7 +116,7 @@ def _ending(tokenizer: Any, text: Text, most: int) -> Ending:
 
 
 def _gains(
-    engine: Engine, arms: Sequence[tuple[Tensor, Sequence[Ending]]], lengths: Sequence[float]
+    engine: Backend, arms: Sequence[tuple[Tensor, Sequence[Ending]]], lengths: Sequence[float]
 ) -> list[dict[Ending, Array]]:
     """For each arm and ending, by block: what steering there adds to its mean log-probability."""
     depth = len(lengths)
@@ -136,6 +141,8 @@ def _gains(
     return gains
 
 
-def _mean_with_margin(differences: Array) -> tuple[Array, Array]:
-    error = differences.std(axis=0, ddof=1) / np.sqrt(len(differences))
-    return differences.mean(axis=0), student.ppf(0.975, len(differences) - 1) * error
+def _margin(differences: Array) -> float:
+    """Half the width of their mean's interval. Each pair of texts is a cluster of its own."""
+    sample = {str(n): Observation("", str(n), float(value)) for n, value in enumerate(differences)}
+    mean = estimate(sample, bounds=None)
+    return (mean.high - mean.low) / 2

@@ -19,7 +19,7 @@ from torch import Tensor
 from torch.serialization import safe_globals
 
 from skillbench.exchange.pickled_arrays import STAND_INS, PickledArray
-from skillbench.interventions.direction_set import MAX_FILE_BYTES
+from skillbench.interventions.direction_file import MAX_FILE_BYTES
 from skillbench.tasks.inputs.errors import InputError, first_line
 
 _CONTROL_VECTOR = "controlvector"

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from skillbench.exchange import readers, writers
 from skillbench.exchange.containers import GGUF, NPY, NPZ, SAFETENSORS, SVEC, TORCH, Container
-from skillbench.interventions.settings import Positions
+from skillbench.interventions.settings import Positions, Settings
 from skillbench.tasks.inputs.errors import InputError, unknown
 
 logger = logging.getLogger(__name__)
@@ -28,13 +28,24 @@ class Format:
     """Whether the tool steers one block at a time, of the many that it stores."""
     counts_inputs: bool = False
     """Whether the tool's layer N is the input of block N, where SkillBench's is its output."""
+    settings: Callable[[Any], Settings] = lambda content: Settings()
+    """The operation and strength that a file states, where it does more than add its vectors."""
+    clamps: bool = False
+    """Whether the tool can clamp, as well as add."""
 
 
 FORMATS = {
     row.name: row
     for row in [
         Format("gguf", GGUF, readers.control_vector, writers.gguf),
-        Format("lm-eval", TORCH, readers.lm_eval, writers.lm_eval),
+        Format(
+            "lm-eval",
+            TORCH,
+            readers.lm_eval,
+            writers.lm_eval,
+            settings=readers.lm_eval_settings,
+            clamps=True,
+        ),
         Format("steering-vectors", TORCH, readers.steering_vectors, writers.steering_vectors),
         Format("caa", TORCH, readers.caa, writers.caa, "response", one_block=True),
         Format(

@@ -15,7 +15,8 @@ from skillbench.exchange.outline import Outline
 from skillbench.exchange.readers import CAA_FILE, Stored, block_before
 from skillbench.exchange.sources import is_skillbench_file
 from skillbench.interventions.direction import Direction
-from skillbench.interventions.direction_set import DirectionSet, Metadata
+from skillbench.interventions.direction_file import Metadata
+from skillbench.interventions.direction_set import DirectionSet
 from skillbench.interventions.settings import Settings
 from skillbench.models.blocks import Layers, format_layers, parse_layers
 from skillbench.tasks.inputs.errors import InputError, first_line
@@ -43,31 +44,36 @@ def import_files(files: Sequence[tuple[str | None, Path]], given: Given) -> Dire
     chosen = None if given.format is None else find_format(given.format)
     vectors: dict[str, Tensor] = {}
     formats: dict[str, Format] = {}
-    layers: dict[str, Layers | None] = {}
+    settings: dict[str, Settings] = {}
     origins = []
     listed = [(label, file) for label, top in files for file in _files_in(top, given.model)]
     for label in dict(listed):
         _check_one_model([file for own, file in listed if own == label])
     for label, path in listed:
         try:
-            format, stored = _read(path, label, chosen, given.depth)
+            format, stored, stated = _read(path, label, chosen, given.depth)
             for name, content in stored.items():
                 taken = sum(tensor.nbytes for other, tensor in vectors.items() if other != name)
-                formats[name], layers[name] = format, _our_layers(given, format, content)
-                placed = _place(content, replace(given, layers=layers[name]), taken)
-                vectors[name] = _join(vectors.get(name), placed)
+                layers = _our_layers(given, format, content)
+                placed = _place(content, replace(given, layers=layers), taken)
+                vectors[name], formats[name] = _join(vectors.get(name), placed), format
+                own = Settings.parse(**stated.stated(), layers=layers)
+                if settings.setdefault(name, own) != own:
+                    raise InputError("it steers unlike an earlier file; name each, as NAME=FILE")
             origins.append({"file": path.name, "format": format.name, "sha256": _sha256(path)})
         except (InputError, OSError) as error:
             raise InputError(f"cannot use the direction file {path}: {first_line(error)}") from None
     directions = {
-        name: _recommend(Direction(tensor, name), formats[name], layers[name])
+        name: _recommend(Direction(tensor, name), formats[name], settings[name])
         for name, tensor in vectors.items()
     }
+    # A direction that adds says nothing of its operation, so it would inherit the set's.
+    shared = min((d.recommended for d in directions.values()), key=lambda s: bool(s.operation))
     metadata = Metadata(
         model=given.model.name if given.model else None,
         method="import",
         method_settings={"files": origins},
-        recommended=next(iter(directions.values())).recommended,
+        recommended=shared,
     )
     return DirectionSet(directions, metadata)
 
@@ -110,7 +116,7 @@ def _our_layers(given: Given, format: Format, stored: Stored) -> Layers | None:
 
 def _read(
     path: Path, label: str | None, chosen: Format | None, depth: int | None
-) -> tuple[Format, dict[str, Stored]]:
+) -> tuple[Format, dict[str, Stored], Settings]:
     if is_skillbench_file(path):
         raise InputError("it is a SkillBench file already; use it as it is")
     container = CONTAINERS.get(path.suffix.lower()) or (chosen or formats_for(path)[0]).container
@@ -119,7 +125,11 @@ def _read(
     stored = format.read(content, path)
     if label and len(stored) > 1:
         raise InputError(f"its {len(stored)} directions have names; import it without one")
-    return format, {label or name: value for name, value in stored.items()}
+    return (
+        format,
+        {label or name: value for name, value in stored.items()},
+        format.settings(content),
+    )
 
 
 def _place(stored: Stored, given: Given, taken: int) -> Tensor:
@@ -190,8 +200,8 @@ def _join(earlier: Tensor | None, vectors: Tensor) -> Tensor:
     return earlier + vectors
 
 
-def _recommend(direction: Direction, format: Format, layers: Layers | None) -> Direction:
-    blocks = direction.blocks
+def _recommend(direction: Direction, format: Format, stated: Settings) -> Direction:
+    blocks, layers = direction.blocks, stated.layers
     if layers is not None:
         if not set(blocks) & set(parse_layers(layers, len(direction.vectors))):
             raise InputError(
@@ -203,8 +213,8 @@ def _recommend(direction: Direction, format: Format, layers: Layers | None) -> D
             "%s steers one block at a time, but %r will steer %d unless you choose with layers.",
             *(format.name, direction.name, len(blocks)),
         )
-    own = format_layers(blocks) if layers is None else layers
-    settings = Settings(alpha=1, scale="raw", layers=own, positions=format.positions)
+    usual = {"alpha": 1, "scale": "raw", "positions": format.positions}
+    settings = Settings.parse(**usual | {"layers": format_layers(blocks)} | stated.stated())
     return replace(direction, recommended=settings)
 
 

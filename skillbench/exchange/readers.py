@@ -6,12 +6,13 @@ import reprlib
 from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
 from skillbench.defaults import UNNAMED
+from skillbench.interventions.settings import Settings
 from skillbench.tasks.inputs.errors import InputError
 
 Stored = dict[int, Tensor] | Tensor
@@ -39,8 +40,25 @@ def control_vector(content: Any, _path: Path) -> dict[str, Stored]:
 
 
 def lm_eval(content: Any, _path: Path) -> dict[str, Stored]:
-    hooks = _table(content).items()
-    return _by_block(((point, _added(point, _table(hook))) for point, hook in hooks), _HOOKPOINT)
+    """Each vector times its coefficient. Under `clamp`, the unit vector times its target."""
+    hooks = {point: _hook(point, hook) for point, hook in _table(content).items()}
+    to_zero = lm_eval_settings(content).alpha == 0  # a row of zeros would lose the direction
+    rows = ((p, hook.vector * (1 if to_zero else hook.factor)) for p, hook in hooks.items())
+    return _by_block(rows, _HOOKPOINT)
+
+
+def lm_eval_settings(content: Any) -> Settings:
+    """SkillBench has one operation and one α for all blocks, so the hooks must agree on them."""
+    hooks = [_hook(point, hook) for point, hook in _table(content).items()]
+    if len({hook.action for hook in hooks}) > 1:
+        raise InputError("it mixes the actions add and clamp; write a file for each")
+    if not any(hook.action == "clamp" for hook in hooks):
+        return Settings()
+    if len({hook.factor == 0 for hook in hooks}) > 1:
+        raise InputError(
+            "it clamps to zero at some blocks and not at others; write a file for each"
+        )
+    return Settings(operation="clamp", alpha=1 if hooks[0].factor else 0)
 
 
 def steering_vectors(content: Any, _path: Path) -> dict[str, Stored]:
@@ -94,19 +112,31 @@ def plain(content: Any, _path: Path) -> dict[str, Stored]:
     return {str(name): _numbers(array, reprlib.repr(name)) for name, array in arrays.items()}
 
 
-def _added(point: object, hook: dict[Any, Any]) -> Tensor:
-    """What one of lm-eval's hooks adds."""
-    where = reprlib.repr(point)
-    if (action := hook.get("action", "add")) != "add":
+class _Hook(NamedTuple):
+    action: str
+    vector: Tensor
+    factor: float
+
+
+def _hook(point: object, content: Any) -> _Hook:
+    where, hook = reprlib.repr(point), _table(content)
+    if (action := hook.get("action", "add")) not in ("add", "clamp"):
         raise _unsupported(f"the action at {where} is {reprlib.repr(action)}")
     if hook.get("head_index") is not None:
         raise _unsupported(f"{where} steers a single head (head_index)")
-    if hook.get("bias") is not None:
-        raise _unsupported(f"{where} has a bias")
     coefficient = _numbers(hook.get("steering_coefficient", 1), f"the coefficient at {where}")
     if coefficient.numel() != 1:
         raise InputError(f"the coefficient at {where} is not one number; write the file again")
-    return _vector(hook.get("steering_vector"), f"the steering_vector at {where}") * coefficient
+    vector = _vector(hook.get("steering_vector"), f"the steering_vector at {where}")
+    if action == "clamp":
+        vector = vector / vector.norm()
+    if hook.get("bias") is None:
+        return _Hook(action, vector, coefficient.item())
+    bias = _vector(hook["bias"], f"the bias at {where}")
+    if action == "add" or bias.shape != vector.shape:
+        raise _unsupported(f"{where} has a bias that lm-eval cannot apply")
+    # lm-eval clamps h − bias and adds the bias back, which only moves the target.
+    return _Hook(action, vector, (coefficient + bias @ vector).item())
 
 
 def _by_block(
@@ -160,4 +190,4 @@ def _table(content: Any) -> dict[Any, Any]:
 
 
 def _unsupported(cause: str) -> InputError:
-    return InputError(f"{cause}; give a file that adds one vector to the output of whole blocks")
+    return InputError(f"{cause}; give a file with one vector for the output of a whole block")

@@ -8,7 +8,7 @@ import safetensors
 
 from skillbench.defaults import DEFAULT_MODEL, directions_path
 from skillbench.exchange.containers import check_size
-from skillbench.interventions.direction_set import HEADER_KEY
+from skillbench.interventions.direction_file import HEADER_KEY
 from skillbench.tasks.inputs.errors import InputError, first_line
 
 

@@ -24,6 +24,8 @@ class Export:
     """By direction, the offsets `[blocks, width]`, strength included."""
     path: Path
     model: Outline | None
+    clamp_to: float | None = None
+    """If the file is to clamp: to what multiple of each vector, which then holds no strength."""
 
     @property
     def offsets(self) -> Tensor:
@@ -59,9 +61,15 @@ def aisteer360(export: Export) -> Files:
 
 def lm_eval(export: Export) -> Files:
     blocks = export.model.blocks_path if export.model else "layers"
-    rest = {"steering_coefficient": 1.0, "action": "add", "bias": None, "head_index": None}
-    hooks = {f"{blocks}.{n}": {"steering_vector": v} | rest for n, v in export.by_block.items()}
-    return {export.path: hooks}
+
+    def hook(vector: Tensor) -> dict[str, Any]:
+        action, coefficient = "add", 1.0
+        if export.clamp_to is not None:
+            action, coefficient = "clamp", export.clamp_to * vector.norm().item()
+        fields = {"steering_vector": vector, "steering_coefficient": coefficient, "action": action}
+        return fields | {"bias": None, "head_index": None}
+
+    return {export.path: {f"{blocks}.{n}": hook(v) for n, v in export.by_block.items()}}
 
 
 def steering_vectors(export: Export) -> Files:

@@ -9,8 +9,9 @@ from skillbench.engine import Backend
 from skillbench.extraction.corpus import Corpus
 from skillbench.extraction.datasets import Dataset, find_datasets
 from skillbench.extraction.methods import find_method
-from skillbench.interventions.direction_set import Addition, DirectionSet, Metadata, TrainingData
-from skillbench.interventions.settings import Settings
+from skillbench.interventions.direction_file import Addition, Metadata, TrainingData
+from skillbench.interventions.direction_set import DirectionSet
+from skillbench.interventions.settings import Settings, has_scale
 from skillbench.models.blocks import parse_layers
 from skillbench.models.description import ModelDescription
 from skillbench.models.spec import commit_of
@@ -83,9 +84,7 @@ def extract_from(
 ) -> DirectionSet:
     """`extract` on data that is already read, so that bad data is refused before a model loads."""
     recommended, model = recommended or Settings(), engine.description
-    if recommended.layers == "auto":
-        raise InputError("new directions have no steering layer; `skillbench run concepts` adds it")
-    parse_layers(recommended.complete().layers, model.depth)
+    _check_recommended(recommended, model.depth)
     for dataset in datasets:
         dataset.check_distinct()
     commit, sets = commit_of(model.name, revision), []
@@ -123,6 +122,18 @@ def extract_from(
         )
         sets.append(DirectionSet({name: vectors[name] for name in dataset.contrasts}, metadata))
     return reduce(_joined, sets)
+
+
+def _check_recommended(recommended: Settings, depth: int) -> None:
+    if recommended.layers == "auto":
+        raise InputError("new directions have no steering layer; `skillbench run concepts` adds it")
+    if recommended.operation == "low_rank":
+        raise InputError(
+            "extraction makes vectors; `skillbench train --method reft` makes low_rank"
+        )
+    if recommended.scale not in (None, "unit") and not has_scale(recommended.operation):
+        raise InputError(f"a scale has no effect under {recommended.operation}; leave it out")
+    parse_layers(recommended.complete().layers, depth)
 
 
 def _check_room(

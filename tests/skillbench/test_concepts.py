@@ -53,13 +53,15 @@ def planted(request, tiny, tokenizer, tmp_path_factory):
     engine = Engine(model, tokenizer, progress=False)
     path = labelled_file(tmp_path_factory.mktemp("data") / "x.csv", {"a": "<a>", "b": "<b>"}, 100)
     train, held_out = find_splits(path, None, None)
-    found = study(engine, extract_from(engine, train), train, held_out, SweepSettings(20, 1, 0.1))
-    return found, block, vector
+    findings = study(
+        engine, extract_from(engine, train), train, held_out, SweepSettings(20, 1, 0.1)
+    )
+    return findings, block, vector
 
 
 def test_a_planted_direction_and_its_block_are_recovered(planted):
-    found, block, vector = planted
-    concept, direction = found.concepts["a"], found.directions["a"]
+    findings, block, vector = planted
+    concept, direction = findings.concepts["a"], findings.directions["a"]
     assert unit(direction.vectors[block]) @ vector > 0.98
     assert Steering.of(direction, Settings(layers="auto")).blocks == [block]
     assert concept.separation.auroc[block] == 1
@@ -146,7 +148,7 @@ def test_the_sweep_agrees_with_steer(model, tokenizer, directions, monkeypatch, 
         Engine(model, tokenizer, progress=False),
         Dataset("mine", "validation", groups, {"a": ["b"]}),
         {"a": directions["a"].vectors},
-        [directions["b"].vectors, directions["c"].vectors],
+        {"a": [directions["b"].vectors, directions["c"].vectors]},
         directions.metadata.residual_norms,
         SweepSettings(2, 3, 0.2),
     )["a"]
@@ -220,6 +222,16 @@ def test_labels_stay_text(run, tmp_path):
     run("--data", path, "--sweep-texts", 0)
     assert "| \\_\\<b\\>\\| " in (tmp_path / "out" / "report.md").read_text()
     assert not (tmp_path / "out" / "sweep.png").exists()
+
+
+def test_pairs_are_studied_and_idle_options_are_named(run, tmp_path, caplog):
+    rows = [{"id": n, "up": f"{n} up.", "negative": f"{n} down."} for n in range(10)]
+    (path := tmp_path / "x.json").write_text(json.dumps(rows))
+    options = ["--sweep-texts", 0, "--sweep-alpha", 0.3, "--json", "--format", "csv"]
+    tables = json.loads(run("--data", path, "--columns", "positive=up", *options))["tables"]
+    assert [row["direction"] for row in tables[0]["rows"]] == ["positive"]
+    warnings = ["skips the sweep", "--format csv is not used", "not reading 'id'"]
+    assert [caplog.text.count(warning) for warning in warnings] == [1, 1, 1]
 
 
 def test_data_that_cannot_be_studied(run, tmp_path, direction_file):

@@ -154,7 +154,13 @@ def test_an_export_warns_of_what_differs(tmp_path, directions, caplog, name, set
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("v.pt", {"layers.1": hook(action="clamp")}, "clamp"),
+        ("v.pt", {"layers.1": hook(action="scale")}, "action at 'layers.1' is 'scale'"),
+        ("v.pt", {"h.1": hook(action="clamp"), "h.2": hook()}, "mixes the actions"),
+        (
+            "v.pt",
+            {f"h.{n}": hook(action="clamp", steering_coefficient=n) for n in (0, 1)},
+            "zero at some blocks",
+        ),
         ("v.pt", {"layers.1": hook(head_index=0)}, "single head"),
         ("v.pt", {"layers.1": hook(bias=W)}, "bias"),
         ("v.pt", {"layers.1.mlp": hook()}, "'layers.1.mlp' does not name a block"),
@@ -389,6 +395,13 @@ def test_no_option_is_passed_over_in_silence(saved, run, direction_file, caplog,
     assert [warning in message for message in caplog.messages] == [True]
 
 
+def test_each_imported_file_keeps_its_own_operation(saved, run):
+    saved("clamp.pt", {"h.1": hook(action="clamp")}), saved("add.pt", {"h.2": hook()})
+    run("directions import a=clamp.pt b=add.pt --depth 4 -o set")
+    assert [d.resolve().operation for d in DirectionSet.load("set").values()] == ["clamp", "add"]
+    assert "steers unlike" in run("directions import clamp.pt add.pt --depth 4 -o set", status=2)
+
+
 def test_commands_take_a_foreign_file(saved, run, model_folder):
     saved("v.pt", ROWS)
     run("directions import v.pt --format persona-vectors --layers 2 -o set")
@@ -419,6 +432,9 @@ def test_commands_take_a_foreign_file(saved, run, model_folder):
         ("import . -o out", "folder"),
         ("import {set} -o out", "SkillBench file already"),
         ("export {set} -o out.gguf", "--select a"),
+        ("export {set} --operation clamp -o out.gguf", "gguf cannot represent operation=clamp"),
+        ("export {set} --operation rotate --format lm-eval -o out.pt", "operation=rotate"),
+        ("export {set} --operation ablate --alpha 0.5 --format lm-eval -o o.pt", "at alpha=0.5"),
         ("export {set} -o out.pt", "--format, one of lm-eval"),
         ("export {set} -o out", "--format, one of gguf"),
         ("export {set} -o {set}", "would be lost"),

@@ -120,6 +120,36 @@ def test_to_lm_eval(tiny, make_tokenizer, export, name):
     assert_same(under_lm_eval(model, make_tokenizer(), path), model, steering)
 
 
+@pytest.mark.parametrize(
+    ("values", "biased"), [((2.5, -0.7), False), ((0, 0), False), ((0, 3), True)]
+)
+def test_clamping_from_lm_eval(model, make_tokenizer, directions, tmp_path, values, biased):
+    rows, biases = directions["a"].vectors, directions["b"].vectors
+    hooks = {
+        f"layers.{n}": {"steering_vector": rows[n], "steering_coefficient": c, "action": "clamp"}
+        | {"bias": biases[n] if biased else None}
+        for n, c in zip((0, 2), values, strict=True)
+    }
+    torch.save(hooks, tmp_path / "v.pt")
+    theirs = under_lm_eval(model, make_tokenizer(), tmp_path / "v.pt")
+    assert (theirs - logits(model)).abs().max() > 0.1
+    with steer(model, *open_directions(tmp_path / "v.pt", model).values()):
+        torch.testing.assert_close(logits(model), theirs, atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"operation": "ablate"}, {"operation": "clamp", "alpha": -0.3, "scale": "residual"}],
+)
+def test_clamping_to_lm_eval(model, make_tokenizer, directions, tmp_path, settings):
+    settings = settings | {"layers": "1+3", "positions": "all"}
+    export_directions(directions, tmp_path / "v.pt", "lm-eval", select="a", **settings)
+    theirs = under_lm_eval(model, make_tokenizer(), tmp_path / "v.pt")
+    assert (theirs - logits(model)).abs().max() > 0.1
+    with steer(model, directions["a"], **settings):
+        torch.testing.assert_close(logits(model), theirs, atol=1e-4, rtol=0)
+
+
 def save_for_llama_cpp(model, path):
     """The model in float32, with a vocabulary in which byte b is token b + 3."""
     config, writer = model.config, gguf.GGUFWriter(path, "llama")

@@ -113,6 +113,8 @@ def test_an_interrupted_extraction_resumes(engine, tiny, tmp_path):
         ({"method": "pcaa"}, "did you mean 'pca'"),
         ({"skills": ["detect_cary"]}, "did you mean 'detect_carry'"),
         ({"limit": 1}, "at least two"),
+        ({"limit": 2, "recommended": Settings(operation="low_rank")}, "--method reft"),
+        ({"limit": 2, "recommended": Settings(operation="ablate", scale="raw")}, "no effect"),
         ({"skills": []}, "no skill is named"),
         ({"skills": ["stack_vs_counter"]}, "unknown skill"),
         ({"data": "maze", "skills": ["golf"], "limit": 1}, "did you mean 'gold'"),
@@ -298,6 +300,18 @@ def test_pairs_give_one_direction(model_folder, tmp_path, capsys):
     assert main([*command, "--columns", "positive=good"]) == 0
     assert list(DirectionSet.load(tmp_path / "o")) == ["positive"]
     assert "Wrote 1 direction to" in capsys.readouterr().err
+
+
+def test_extract_states_the_push_and_each_addition_keeps_its_operation(
+    model_folder, tmp_path, capsys
+):
+    path = str(tmp_path / "set")
+    command = ["extract", "--model", model_folder, "--data", "maze", "--limit", "1", "-o", path]
+    assert main([*command, "--skills", "gold", "--operation", "ablate"]) == 0
+    assert "depends on the state" in capsys.readouterr().err
+    assert main([*command, "--skills", "mold", "--add-to", path, "--scale", "residual"]) == 0
+    assert "pushes by 2% of the residual norm" in capsys.readouterr().err
+    assert [d.resolve().operation for d in DirectionSet.load(path).values()] == ["ablate", "add"]
 
 
 def test_classes_that_the_model_cannot_tell_apart_give_no_direction(model, make_tokenizer):
