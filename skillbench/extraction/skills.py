@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import reduce
 from pathlib import Path
 
@@ -157,4 +158,9 @@ def _joined(old: DirectionSet, new: DirectionSet) -> DirectionSet:
     """The header stays that of `old`, residual norms included, and gains an entry for `new`."""
     addition = Addition(directions=list(new), **dict(new.metadata))
     added = [*(old.metadata.added or []), addition]
-    return DirectionSet({**old, **new}, old.metadata.model_copy(update={"added": added}))
+    joined = {**old, **new}
+    if old.metadata.recommended.operation:  # one that left `add` unsaid would inherit this
+        joined |= {
+            n: replace(d, recommended=Settings(**d.resolve().stated())) for n, d in new.items()
+        }
+    return DirectionSet(joined, old.metadata.model_copy(update={"added": added}))
