@@ -28,7 +28,7 @@ from skillbench.training.examples import Groups, Material
 from skillbench.training.header import earlier_work, header
 from skillbench.training.job import Job
 from skillbench.training.objective import Objective
-from skillbench.training.recipe import Recipe
+from skillbench.training.recipe import Recipe as Recipe
 
 logger = logging.getLogger(__name__)
 
@@ -159,4 +159,5 @@ def train(
 
 
 def math_examples(skills: Sequence[str], limit: int) -> Groups:
+    """The first training questions of these SkillSet-Math skills, as `train` takes them."""
     return Material.of_suite(MATH, skills, limit).groups

@@ -17,7 +17,7 @@ from torch import Tensor
 from skillbench.engine import Backend, Continuation, Engine
 from skillbench.extraction.corpus import digest
 from skillbench.interventions.direction_file import Metadata
-from skillbench.tasks.inputs.errors import InputError, first_complaint
+from skillbench.tasks.inputs.errors import InputError, first_complaint, first_line
 from skillbench.tasks.inputs.files import cache_folder, write_whole
 from skillbench.tasks.suite import Suite
 from skillbench.training.descent import Lesson, descend, frozen
@@ -92,7 +92,12 @@ def _with_adapter(model: Any) -> tuple[Any, dict[str, Tensor]]:
     copy = deepcopy(model, dict(shared))
     with frozen(model), torch.random.fork_rng(devices=[]):  # `frozen` undoes PEFT's own freezing
         torch.default_generator.manual_seed(0)
-        inject_adapter_in_model(LoraConfig(**ADAPTER), copy)
+        try:
+            inject_adapter_in_model(LoraConfig(**ADAPTER), copy)
+        except ValueError as error:
+            raise InputError(
+                f"PEFT cannot adapt this model ({first_line(error)}); drop the arm lora"
+            ) from None
     weights = {name: weight for name, weight in copy.named_parameters() if id(weight) not in shared}
     for weight in weights.values():
         weight.data = weight.data.float()  # half precision would round small steps away

@@ -29,7 +29,12 @@ def likelihood(backend):
 
 @pytest.mark.parametrize(
     ("name", "dtype"),
-    [("llama", torch.float32), ("granitemoehybrid", torch.float32), ("llama", torch.bfloat16)],
+    [
+        ("llama", torch.float32),
+        ("granitemoehybrid", torch.float32),
+        ("qwen3_moe", torch.float32),
+        ("llama", torch.bfloat16),
+    ],
 )
 def test_the_adapter_learns_and_the_model_stays_as_it_was(tiny, tokenizer, name, dtype):
     model = tiny(name).to(dtype)
@@ -78,6 +83,11 @@ def test_it_sees_what_the_skills_own_direction_saw():
     metadata = TRAINED.model_copy(update={"added": [added]})
     assert Exposure.of(metadata, "a") == Exposure(limit=3, steps=4, batch_size=2)
     assert Exposure.of(metadata, "b") == Exposure(limit=500, steps=None, batch_size=12)
+
+
+def test_a_model_that_peft_cannot_adapt_is_refused(tiny, tokenizer):
+    with pytest.raises(InputError, match="PEFT cannot adapt"):
+        adapted(Engine(tiny("mamba"), tokenizer), SUITE, SKILL, TRAINED).__enter__()
 
 
 def test_what_cannot_be_adapted_is_refused(engine, monkeypatch):
