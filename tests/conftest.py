@@ -18,6 +18,11 @@ SHAPE = {
 }
 ATTENTION = {"num_attention_heads": 4, "max_position_embeddings": 8192}
 GROUPED = ATTENTION | {"num_key_value_heads": 2, "head_dim": 8, "intermediate_size": 48}
+WINDOWED = GROUPED | {
+    "sliding_window": 6,
+    "layer_types": ["sliding_attention", "full_attention"] * 2,
+    "tie_word_embeddings": False,
+}
 DYNAMIC_ROPE = {"rope_type": "dynamic", "factor": 2.0, "rope_theta": 1e4}
 CONFIGS = {
     "llama": GROUPED,
@@ -35,9 +40,9 @@ CONFIGS = {
     "smollm3": GROUPED,
     "gpt2": ATTENTION | {"scale_attn_by_inverse_layer_idx": True},
     "gpt_neox": ATTENTION | {"intermediate_size": 48},
-    # These take the plain path.
     "mistral:sliding": GROUPED | {"sliding_window": 6},
-    "gemma2": GROUPED | {"sliding_window": 6, "tie_word_embeddings": False},
+    "gemma2": WINDOWED | {"attn_logit_softcapping": 2.0, "attn_implementation": "eager"},
+    # These take the plain path.
     "llama:dynamic": GROUPED | {"rope_parameters": DYNAMIC_ROPE},
     "opt": ATTENTION | {"ffn_dim": 48, "word_embed_proj_dim": WIDTH, "init_std": 0.3},
     "bloom": {"n_head": 4},
@@ -56,10 +61,26 @@ GRANITE_4 = GROUPED | {
 }
 LINEAR_ATTENTION = {"linear_key_head_dim": 8, "linear_value_head_dim": 8}
 LINEAR_ATTENTION |= {"linear_num_key_heads": 2, "linear_num_value_heads": 2}
+VISION = {
+    "hidden_size": 8,
+    "intermediate_size": 8,
+    "num_hidden_layers": 1,
+    "num_attention_heads": 1,
+}
+VISION |= {"image_size": 4, "patch_size": 4}
 FURTHER_CONFIGS = {  # `tiny` builds these too, but `any_model` leaves them out
+    "gemma3_text": WINDOWED,
+    "gemma3": {"text_config": SHAPE | WINDOWED, "vision_config": VISION, "mm_tokens_per_image": 1},
+    "olmo3": WINDOWED,
+    "ministral": WINDOWED,
+    "phi3:sliding": GROUPED | {"sliding_window": 6},
+    "mixtral:sliding": CONFIGS["mixtral"] | {"sliding_window": 6},
+    "qwen2:sliding": WINDOWED | {"use_sliding_window": True},
+    "qwen3:sliding": WINDOWED | {"use_sliding_window": True},
     "granitemoehybrid": GRANITE_4,
     "granitemoehybrid:experts": GRANITE_4 | {"num_local_experts": 4, "num_experts_per_tok": 2},
     "granitemoehybrid:mamba": GRANITE_4 | {"layer_types": ["mamba", "attention"] * 2},
+    "stablelm": GROUPED,  # named inside as Llama is, but it takes the plain path
     "lfm2": GROUPED | {"layer_types": ["conv", "full_attention"] * 2},
     "qwen3_5_text": GROUPED | LINEAR_ATTENTION,
     "rwkv": {"attention_hidden_size": WIDTH, "intermediate_size": 48, "context_length": 256},

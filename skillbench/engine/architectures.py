@@ -4,11 +4,13 @@ from typing import Any
 
 from torch import nn
 
+from skillbench.engine.devices import misreads_pooled_attention
 from skillbench.models.blocks import find_decoder, text_config
 
 ARCHITECTURES = (
-    "gemma", "gpt2", "gpt_neox", "granite", "granitemoehybrid", "llama", "mistral", "mixtral",
-    "olmo2", "phi", "phi3", "qwen2", "qwen3", "qwen3_moe", "smollm3",
+    "gemma", "gemma2", "gemma3", "gemma3_text", "gpt2", "gpt_neox", "granite", "granitemoehybrid",
+    "llama", "ministral", "mistral", "mixtral", "olmo2", "olmo3", "phi", "phi3", "qwen2", "qwen3",
+    "qwen3_moe", "smollm3",
 )  # fmt: skip
 """The `model_type`s that the fast path covers. Each is tested against `generate`."""
 
@@ -30,10 +32,10 @@ def obstacle(model: Any) -> str | None:
         return "it has recurrent blocks"
     if getattr(config, "use_bidirectional_attention", False):
         return "its attention is not causal"
-    if getattr(config, "sliding_window", None):
-        return "it has a sliding window"
     if rescales_positions(model):
         return "its position encoding changes with the length of the text"
+    if misreads_pooled_attention(model.device):
+        return "on MPS the fast path needs torch 2.13 or later"
     return None
 
 

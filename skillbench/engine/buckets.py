@@ -1,124 +1,112 @@
-"""Groups of queries that one attention call serves.
+"""Attention over groups of parts, each padded to one shape and served by one call.
 
-A bucket reads a pool `[slots, 2, kv_heads, head]` and queries `[tokens, kv_heads, group, head]`,
-where a group is the heads that share a key head. It returns `[len(places), kv_heads, group, head]`.
-Padding repeats real entries: an unwritten slot may hold NaN, which no mask hides.
+A pool is `[slots, 2, kv_heads, head]`. Queries and outputs are `[tokens, kv_heads, group, head]`,
+where a group is the heads that share a key head. Padding repeats real entries: an unwritten slot
+may hold NaN, which no mask hides.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from skillbench.engine.scheduler import Slots
+from skillbench.engine.parts import Part
 
 
-class Span(NamedTuple):
-    """`size` consecutive tokens of a row, at `offset` in the stream. They own the last `slots`."""
+class Layout(NamedTuple):
+    """Where a pass's tokens are, on the device that attends to them."""
 
-    size: int
-    slots: Slots
-    offset: int
+    slots: Tensor
+    """`[lanes, positions]`: the slot of every token of every row."""
+    positions: Tensor
+    """The position of each token of the stream in its row."""
 
 
-class Padded:
-    """Spans of about one size, for torch's fused attention."""
+class Buckets:
+    """One pass's attention, planned once for all blocks that have the same window."""
 
-    def __init__(self, spans: Sequence[Span], like: Tensor) -> None:
-        counts, offsets, lengths = np.array([(s.size, s.offset, len(s.slots)) for s in spans]).T
-        nth = np.minimum(np.arange(counts.max()), counts[:, None] - 1)
-        self.places = (offsets[:, None] + nth).flatten()
-        self._queries = torch.as_tensor(self.places, device=like.device)
-        self._slots = _padded([span.slots for span in spans], like)
-        seen = (lengths - counts)[:, None] + nth + 1
-        self._mask = _mask(seen.repeat(like.shape[2], axis=1), like)[:, None]
+    def __init__(
+        self, groups: Iterable[Sequence[Part]], layout: Layout, window: int | None, like: Tensor
+    ) -> None:
+        """`like` has the queries' shape, dtype and device."""
+        self._buckets = [_Bucket(parts, layout, window, like) for parts in groups]
+        # Which of the buckets' outputs belong to each query: [tokens, most parts], padded with -1.
+        owners = np.concatenate([bucket.owners for bucket in self._buckets])
+        outputs = owners.argsort(kind="stable")[np.count_nonzero(owners < 0) :]
+        nth = np.arange(len(outputs)) - owners[outputs].searchsorted(owners[outputs])
+        table = np.full((len(like), nth.max() + 1), -1)
+        table[owners[outputs], nth] = outputs
+        self._outputs = torch.as_tensor(table, device=like.device)
 
-    def attend(self, pool: Tensor, query: Tensor, scale: float) -> Tensor:
-        seen = pool.index_select(0, self._slots.flatten()).unflatten(0, self._slots.shape)
-        keys, values = seen.permute(2, 0, 3, 1, 4)  # each [spans, kv_heads, keys, head]
+    def attend(self, pool: Tensor, query: Tensor, scale: float, softcap: float | None) -> Tensor:
+        merging = self._outputs.shape[1] > 1
+        results = [bucket.attend(pool, query, scale, softcap, merging) for bucket in self._buckets]
+        outputs = torch.cat([output for output, _ in results])[self._outputs]
+        if not merging:
+            return outputs[:, 0]
+        # A part weighs as much as its share of the softmax's denominator.
+        log_sums = torch.cat([sums for _, sums in results if sums is not None])[self._outputs]
+        log_sums[self._outputs < 0] = -torch.inf
+        return (log_sums.softmax(dim=1)[..., None] * outputs).sum(dim=1).to(query.dtype)
+
+
+class _Bucket:
+    def __init__(
+        self, parts: Sequence[Part], layout: Layout, window: int | None, like: Tensor
+    ) -> None:
+        table = np.array(parts).T[..., None]
+        key_count, query_count, _, _, first_query = table
+        nth = np.arange(query_count.max())
+        self.owners = np.where(nth < query_count, first_query + nth, -1).flatten()
+        """The query of each output, or -1 for padding."""
+        queries = first_query + np.minimum(nth, query_count - 1)
+        self._queries = torch.as_tensor(queries, device=like.device)  # [parts, queries]
+
+        count, _, lane, first, _ = torch.as_tensor(table, device=like.device)
+        keys = first + torch.arange(int(key_count.max()), device=like.device)  # [parts, keys]
+        self._slots = layout.slots[lane, keys.minimum(first + count - 1)]
+        distance = layout.positions[self._queries][:, :, None] - keys[:, None]
+        hidden = (distance < 0) | (keys >= first + count)[:, None]
+        if window:
+            hidden |= distance >= window
+        self._mask = None  # or [parts, 1, queries × group, keys]
+        if not like.is_cpu or hidden.any():  # asking an accelerator would mean waiting for it
+            mask = like.new_zeros(hidden.shape).masked_fill_(hidden, -torch.inf)
+            self._mask = mask.repeat_interleave(like.shape[2], dim=1)[:, None]
+
+    def attend(
+        self, pool: Tensor, query: Tensor, scale: float, softcap: float | None, merging: bool
+    ) -> tuple[Tensor, Tensor | None]:
+        """The outputs and, for merging, the logarithms of their softmaxes' denominators."""
+        fetched = pool.index_select(0, self._slots.flatten()).unflatten(0, self._slots.shape)
+        keys, values = fetched.permute(2, 0, 3, 1, 4)  # each [parts, kv_heads, keys, head]
         # A group's heads become further queries, so no key is repeated.
-        folded = query[self._queries].unflatten(0, (len(seen), -1)).transpose(1, 2)
-        output = nn.functional.scaled_dot_product_attention(
-            folded.flatten(2, 3), keys, values, attn_mask=self._mask, scale=scale
-        )
-        return output.reshape(folded.shape).transpose(1, 2).flatten(0, 1)
+        inputs = query[self._queries].transpose(1, 2).flatten(2, 3), keys, values
+
+        def unfolded(folded: Tensor) -> Tensor:
+            return folded.unflatten(2, (-1, query.shape[2])).transpose(1, 2).flatten(0, 1)
+
+        if softcap:
+            output, log_sums = _capped_attention(*inputs, self._mask, scale, softcap)
+        elif merging:
+            output, log_sums = _cpu_attention(*inputs, attn_mask=self._mask, scale=scale)
+        else:
+            return unfolded(_attention(*inputs, attn_mask=self._mask, scale=scale)), None
+        return unfolded(output), unfolded(log_sums)
 
 
-class Siblings:
-    """Single tokens, of rows that begin with the same `shared` slots.
-
-    For one query, a CPU spends its time fetching keys and values. So the shared ones are fetched
-    once for all rows, and a row's own values are summed where they lie in the pool.
-    """
-
-    def __init__(self, spans: Sequence[Span], shared: int, like: Tensor) -> None:
-        _, kv_heads, group, _ = like.shape
-        self.places = np.array([span.offset for span in spans])
-        self._shared = torch.as_tensor(spans[0].slots[:shared])
-        own = [span.slots[shared:] for span in spans]
-        self._mask = _mask(np.array([[len(slots)] for slots in own]), like)
-        # Places in the pool as a list of vectors: [kv_heads, rows, keys].
-        self._keys = 2 * kv_heads * _padded(own, like) + torch.arange(kv_heads)[:, None, None]
-        self._values = (self._keys + kv_heads).flatten(0, 1).repeat_interleave(group, dim=0)
-
-    def attend(self, pool: Tensor, query: Tensor, scale: float) -> Tensor:
-        vectors = pool.flatten(0, 2)
-        shared_keys, shared_values = pool.index_select(0, self._shared).permute(1, 2, 0, 3)
-        query = (scale * query[self.places]).transpose(0, 1).contiguous()  # [kv_heads, rows, ...]
-        own_scores = query @ nn.functional.embedding(self._keys, vectors).mT + self._mask
-        scores = [query.flatten(1, 2) @ shared_keys.mT, own_scores.flatten(1, 2)]
-        shared, own = torch.cat(scores, 2).softmax(2).tensor_split([len(self._shared)], 2)
-        output = nn.functional.embedding_bag(
-            self._values, vectors, mode="sum", per_sample_weights=own.reshape(self._values.shape)
-        )
-        from_shared = torch.bmm(shared, shared_values)
-        return (output.view_as(query) + from_shared.view_as(query)).transpose(0, 1)
+_attention = nn.functional.scaled_dot_product_attention
+_cpu_attention = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu
+"""The kernel behind `_attention` on a CPU, which returns the log-sums too."""
 
 
-def buckets(spans: Sequence[Span], gather: int, like: Tensor) -> Iterator[Padded | Siblings]:
-    """Each fetches at most `gather` keys for its rows. `like` is shaped as the queries are."""
-    decoding = [span for span in spans if span.size == 1]
-    yield from _by_length([span for span in spans if span.size > 1], gather, like)
-    unfused = like.is_cpu and like.dtype == torch.float32  # half precision needs the fused kernel
-    yield from (_by_prefix if unfused else _by_length)(decoding, gather, like)
-
-
-def _by_length(spans: Sequence[Span], gather: int, like: Tensor) -> Iterator[Padded]:
-    left = sorted(spans, key=lambda span: -len(span.slots))
-    while left:
-        size = max(1, gather // len(left[0].slots))
-        yield Padded(left[:size], like)
-        del left[:size]
-
-
-def _by_prefix(spans: Sequence[Span], gather: int, like: Tensor) -> Iterator[Siblings]:
-    """Rows are admitted in sorted order, so those with a prefix in common are neighbours."""
-    left = list(spans)
-    while left:
-        first = left[0].slots
-        size, shared, longest = 1, len(first) - 1, len(first)
-        for span in left[1:]:
-            most = min(shared, len(span.slots) - 1)
-            common = int(np.append(span.slots[:most] == first[:most], False).argmin())
-            longest = max(longest, len(span.slots))
-            if (size + 1) * (longest - common) > gather:
-                break
-            size, shared = size + 1, common
-        yield Siblings(left[:size], shared, like)
-        del left[:size]
-
-
-def _padded(rows: Sequence[Slots], like: Tensor) -> Tensor:
-    table = np.empty((len(rows), max(map(len, rows))), np.int64)
-    for padded, slots in zip(table, rows, strict=True):
-        padded[: len(slots)], padded[len(slots) :] = slots, slots[0]
-    return torch.as_tensor(table, device=like.device)
-
-
-def _mask(seen: Slots, like: Tensor) -> Tensor:
-    """`[spans, queries, keys]`, from how many keys each query sees: 0 for those, then -inf."""
-    counts = torch.as_tensor(seen, device=like.device)
-    hidden = torch.arange(int(seen.max()), device=like.device) >= counts[..., None]
-    return like.new_zeros(hidden.shape).masked_fill_(hidden, -torch.inf)
+def _capped_attention(
+    query: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None, scale: float, softcap: float
+) -> tuple[Tensor, Tensor]:
+    """Gemma 2 squeezes the scores through a tanh, which torch's fused kernels cannot do."""
+    scores = softcap * torch.tanh((query @ keys.mT).float() * (scale / softcap))
+    if mask is not None:
+        scores += mask
+    return scores.softmax(dim=-1).to(values.dtype) @ values, scores.logsumexp(dim=-1)

@@ -73,10 +73,10 @@ class _Dictation(Row[Likelihood]):
         self._targets = deque(request.tokens)
         self._logprob, self._greedy = 0.0, True
 
-    def read(self, outputs: Tensor, likeliest: list[int]) -> None:
+    def read(self, outputs: Tensor, chosen: list[int]) -> None:
         token = self._targets.popleft()
         self._logprob += outputs[0].float().log_softmax(dim=-1)[token].item()
-        self._greedy &= token == likeliest[0]
+        self._greedy &= token == chosen[0]
         self.tokens.append(token)
         self.read_from += 1
         if not self._targets:

@@ -50,7 +50,7 @@ class _Comparison(Row[float]):
     def order(self) -> tuple[str, list[int]]:
         return "", self.tokens  # a text's rows stay together, whatever their steering
 
-    def read(self, outputs: Tensor, likeliest: list[int]) -> None:
+    def read(self, outputs: Tensor, chosen: list[int]) -> None:
         reference = self._reference
         if self.steering is None:
             reference.logits = outputs.clone()  # a view would keep the whole pass alive

@@ -11,8 +11,9 @@ from torch import Tensor
 from skillbench.engine import fast, plain
 from skillbench.engine.architectures import obstacle
 from skillbench.engine.backend import Backend
+from skillbench.engine.devices import is_out_of_memory
 from skillbench.engine.drift import divergences
-from skillbench.engine.limits import Limits, is_out_of_memory
+from skillbench.engine.limits import Limits
 from skillbench.engine.requests import Continuation, Likelihood, Request, Response, Tokens
 from skillbench.engine.rows import Generation, Recording, Row, Scoring
 from skillbench.interventions.steering import is_steered
@@ -136,4 +137,6 @@ class Engine(Backend):
                     ) from error
             limits = limits.halved()
             logger.warning("Out of memory: going on with at most %d rows at once.", limits.rows)
+            for row in pending:
+                row.take_back_guesses()
             yield from [row for row in pending if row.done]  # in the batch that failed

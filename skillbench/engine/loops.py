@@ -1,22 +1,36 @@
 """The rule that ends a response which has fallen into an exact cycle."""
 
-import numpy as np
-
 REPEATS = 3
 SHORTEST = 64
+_ECHO = SHORTEST - SHORTEST // REPEATS
+"""In any loop, at least this many of the last tokens repeat those one period earlier."""
 
 
 class LoopDetector:
-    """A response has looped when, for some p, its last max(64, 3p) tokens repeat with period p."""
+    """A response has looped when, for some p, its last max(64, 3p) tokens repeat with period p.
+
+    Only the periods at which the last `_ECHO` tokens have occurred before are followed, so a
+    token costs the same however long the response is.
+    """
 
     def __init__(self) -> None:
-        self._earlier = np.empty(0, np.int32)  # [p - 1]: the token p places back
-        self._streaks = np.empty(0, np.int32)  # [p - 1]: tokens in a row equal to the one p before
+        self._tail: tuple[int, ...] = ()
+        self._last_seen: dict[int, int] = {}  # the hash of a tail: where it last ended
+        self._seen_before: list[int | None] = []  # by position: where its tail ended before that
+        self._streaks: dict[int, int] = {}  # period p: tokens in a row equal to the one p before
 
     def add(self, token: int) -> bool:
         """Take the next token, and say whether the response has now looped."""
-        streaks = np.where(self._earlier == token, self._streaks + 1, 0)
-        periods = np.arange(1, len(streaks) + 1)
-        self._earlier = np.concatenate(([token], self._earlier))
-        self._streaks = np.concatenate((streaks, [0]))
-        return bool((streaks + periods >= np.maximum(SHORTEST, REPEATS * periods)).any())
+        self._tail = (*self._tail[1 - _ECHO :], token)
+        here, tail = len(self._seen_before), hash(self._tail)
+        earlier = self._last_seen.get(tail)
+        self._last_seen[tail] = here
+        self._seen_before.append(earlier)
+        streaks, self._streaks = self._streaks, {}
+        looped = False
+        while earlier is not None:
+            period = here - earlier
+            streak = self._streaks[period] = streaks.get(period, _ECHO - 1) + 1
+            looped |= streak + period >= max(SHORTEST, REPEATS * period)
+            earlier = self._seen_before[earlier]
+        return looped

@@ -12,6 +12,7 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import GenerationConfig, LogitsProcessorList, StoppingCriteriaList
 
 from skillbench.engine.architectures import generates_alone, rescales_positions
+from skillbench.engine.devices import forget_shapes, without_cudnn_attention
 from skillbench.engine.limits import Limits
 from skillbench.engine.rows import Generation, Recording, Row, deliver
 from skillbench.engine.taps import SteeringTable, recording
@@ -32,6 +33,7 @@ def run(model: Any, rows: Sequence[Row[Any]], limits: Limits) -> Iterator[Row[An
             generate(model, batch, table, regroup=pads)
         else:
             _read(model, batch, table)
+        forget_shapes(model.device)
         yield from (row for row in batch if row.done)
         waiting.extend(row for row in batch if not row.done)
 
@@ -63,11 +65,11 @@ def _read(model: Any, rows: Sequence[Row[Any]], table: SteeringTable) -> None:
     picked = wanted.flatten().nonzero().flatten()
     inputs = {"input_ids": tokens, "attention_mask": real, "use_cache": False}
     if isinstance(rows[0], Recording):
-        with recording(find_decoder(model)[1], picked) as states:
+        with without_cudnn_attention(), recording(find_decoder(model)[1], picked) as states:
             model(**inputs)
         deliver(rows, torch.stack(states, dim=1))
     else:
-        with table.applied(choices):
+        with without_cudnn_attention(), table.applied(choices):
             deliver(rows, model(**inputs).logits.flatten(0, 1)[picked])
 
 
@@ -93,7 +95,7 @@ def generate(model: Any, rows: Sequence[Row[Any]], table: SteeringTable, regroup
         enough |= any(len(row.tokens) == row.longest for row in rows) and regroup
         return torch.full((len(rows),), enough, device=tokens.device)
 
-    with table.applied(choices), _without_generation_config(model):
+    with without_cudnn_attention(), table.applied(choices), _without_generation_config(model):
         model.generate(
             input_ids=tokens,
             attention_mask=real,

@@ -8,7 +8,7 @@ from typing import TypeGuard
 import torch
 from torch import Tensor, nn
 
-from skillbench.engine.limits import free_memory
+from skillbench.engine.devices import free_memory
 
 _TYPICAL_ROWS = 128
 

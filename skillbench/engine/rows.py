@@ -2,15 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
+from itertools import accumulate, zip_longest
 from typing import Any, Generic, TypeVar
 
 import torch
 from torch import Tensor
 
-from skillbench.engine.drafts import draft
+from skillbench.engine.drafts import Drafter, Precedents
 from skillbench.engine.loops import LoopDetector
 from skillbench.engine.requests import Continuation, Ending, Likelihood, Request, Response
-from skillbench.engine.sampling import Sampler
+from skillbench.engine.sampling import Draw, Sampler, sample
 from skillbench.interventions.intervention import Intervention
 from skillbench.tasks.inputs.errors import InputError
 
@@ -35,6 +36,7 @@ class Row(ABC, Generic[R]):
         )
         self.read_from = prompt_length - 1
         """The first position whose output the row has yet to see."""
+        self.sampler: Sampler | None = None
         self.done = False
         self._result: list[R] = []
 
@@ -53,12 +55,22 @@ class Row(ABC, Generic[R]):
         """Hand the result over, so that a long run does not hold every one of them."""
         return self._result.pop()
 
-    def guess(self, count: int) -> None:
+    @property
+    def generated(self) -> list[int]:
+        return []
+
+    def guess(self, count: int, precedents: Precedents) -> None:
         """Add up to `count` tokens on trial, which the next `read` confirms or takes back."""
 
+    def take_back_guesses(self) -> list[int]:
+        return []
+
     @abstractmethod
-    def read(self, outputs: Tensor, likeliest: list[int]) -> None:
-        """Take the outputs from `read_from` on, and either grow or `finish`."""
+    def read(self, outputs: Tensor, chosen: list[int]) -> None:
+        """Take the outputs from `read_from` on, and either grow or `finish`.
+
+        `chosen` has each output's likeliest token, or the one that the row's sampler drew.
+        """
 
 
 class Generation(Row[Response]):
@@ -67,31 +79,37 @@ class Generation(Row[Response]):
     ) -> None:
         super().__init__(request.prompt, len(request.prompt), request.steering, budget)
         self._request, self._tokenizer, self._end_tokens = request, tokenizer, end_tokens
-        self._sampler = Sampler(request.sampling) if request.sampling else None
+        self.sampler = Sampler(request.sampling, request.prompt) if request.sampling else None
+        self._drafter = Drafter()
         self._loops = LoopDetector() if request.stop_loops else None
         self._thinking = request.think_end is not None
         self._answer_from = len(self.tokens)
         # A token is at least a byte, so this many of them cover any string that is watched for.
         self._window = 4 + max(len(s.encode()) for s in (*request.until, request.think_end or ""))
 
-    def guess(self, count: int) -> None:
-        self.tokens += draft(self.tokens, min(count, self.longest - len(self.tokens) - 1))
+    @property
+    def generated(self) -> list[int]:
+        return self.tokens[len(self._request.prompt) :]
 
-    def read(self, outputs: Tensor, likeliest: list[int]) -> None:
+    def guess(self, count: int, precedents: Precedents) -> None:
+        if not (self.sampler and self.sampler.penalises):  # a guess would change the penalties
+            count = min(count, self.longest - len(self.tokens) - 1)
+            self.tokens += self._drafter.draft(self.tokens, count, precedents)
+
+    def take_back_guesses(self) -> list[int]:
         guesses = self.tokens[self.read_from + 1 :]
         del self.tokens[self.read_from + 1 :]
-        for at, guess in enumerate([*guesses, None]):
-            token = self._sampler(self.tokens, outputs[at]) if self._sampler else likeliest[at]
+        return guesses
+
+    def read(self, outputs: Tensor, chosen: list[int]) -> None:
+        for token, guess in zip_longest(chosen, self.take_back_guesses()):
             self.tokens.append(token)
             self.read_from += 1
             if ending := self._ending(token):
-                self.finish(Response(self._text(), tuple(self._generated), ending))
+                self.finish(Response(self._text(), tuple(self.generated), ending))
+                self.sampler, self._loops, self._drafter = None, None, Drafter()  # to free them
             if ending or token != guess:
                 break
-
-    @property
-    def _generated(self) -> list[int]:
-        return self.tokens[len(self._request.prompt) :]
 
     def _ending(self, token: int) -> Ending | None:
         if token in self._end_tokens or (self._request.until and self._reached_stop_string()):
@@ -132,10 +150,10 @@ class Scoring(Row[Likelihood]):
         )
         self._targets = list(request.tokens)
 
-    def read(self, outputs: Tensor, likeliest: list[int]) -> None:
+    def read(self, outputs: Tensor, chosen: list[int]) -> None:
         targets = torch.tensor(self._targets, dtype=torch.long, device=outputs.device)
         logprobs = outputs.float().log_softmax(dim=-1).gather(1, targets[:, None])
-        self.finish(Likelihood(logprobs.sum().item(), likeliest[: len(targets)] == self._targets))
+        self.finish(Likelihood(logprobs.sum().item(), chosen[: len(targets)] == self._targets))
 
 
 class Recording(Row[Tensor]):
@@ -144,19 +162,26 @@ class Recording(Row[Tensor]):
     def __init__(self, tokens: Sequence[int]) -> None:
         super().__init__(tokens, len(tokens), None)
 
-    def read(self, outputs: Tensor, likeliest: list[int]) -> None:
+    def read(self, outputs: Tensor, chosen: list[int]) -> None:
         self.finish(outputs[0].to("cpu", torch.float32, copy=True))
 
 
 def deliver(rows: Sequence[Row[Any]], outputs: Tensor) -> None:
     """Hand each row its share of `outputs`, which has one entry for every position to be read."""
-    peaks, likeliest = outputs.flatten(1).max(dim=1)  # the maximum is NaN if any value is
+    peaks, chosen = outputs.flatten(1).max(dim=1)  # the maximum is NaN if any value is
     if not peaks.isfinite().all():
         raise InputError(
             f"the model's output is not finite in {outputs.dtype}; lower alpha or use float32"
         )
-    start, best = 0, likeliest.tolist()
-    for row in rows:
-        stop = start + len(row.tokens) - row.read_from
-        row.read(outputs[start:stop], best[start:stop])
-        start = stop
+    counts = [len(row.tokens) - row.read_from for row in rows]
+    starts = [0, *accumulate(counts)]
+    draws = [
+        Draw(row.sampler, row.tokens, row.read_from + nth, start + nth)
+        for row, start, count in zip(rows, starts, counts, strict=False)
+        if row.sampler
+        for nth in range(count)
+    ]
+    sample(draws, outputs, chosen)
+    tokens = chosen.tolist()
+    for row, start, share in zip(rows, starts, outputs.split(counts), strict=False):
+        row.read(share, tokens[start : start + len(share)])

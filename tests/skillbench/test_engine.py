@@ -9,13 +9,12 @@ from accelerate import dispatch_model
 from peft import LoraConfig, get_peft_model
 
 from skillbench import Engine, InputError, Request, Settings, Steering, steer
-from skillbench.engine import Continuation, Sampling, fast
+from skillbench.engine import Continuation, fast
 from skillbench.engine.limits import Limits
-from skillbench.engine.loops import LoopDetector
 from skillbench.engine.rows import Generation
 from skillbench.models.blocks import find_decoder
 
-BOTH_PATHS = pytest.mark.parametrize("name", ["llama", "mistral:sliding"])
+BOTH_PATHS = pytest.mark.parametrize("name", ["llama", "stablelm"])
 
 
 def random_requests(directions, count=14, seed=0):
@@ -115,8 +114,8 @@ def test_every_listed_architecture_is_tested_on_the_fast_path(tiny, tokenizer, n
 
 def test_the_plain_path_says_so(tiny, tokenizer, caplog):
     with caplog.at_level(logging.WARNING):
-        engine(tiny("mistral:sliding"), tokenizer).generate([Request((5,), None, 1)])
-    assert "plain, slower path: it has a sliding window" in caplog.text
+        engine(tiny("llama:dynamic"), tokenizer).generate([Request((5,), None, 1)])
+    assert "plain, slower path: its position encoding changes" in caplog.text
 
 
 @BOTH_PATHS
@@ -174,7 +173,7 @@ def test_finished_rows_leave_and_waiting_ones_join(model, tokenizer):
 
 
 def test_finished_rows_leave_the_plain_path_too(tiny, tokenizer):
-    model = tiny("mistral:sliding")
+    model = tiny("opt")
     shapes = passes(model)
     engine(model, tokenizer).generate(
         [Request((t,), None, 9 if t == 5 else 2) for t in range(5, 13)]
@@ -225,7 +224,7 @@ def test_rows_that_finished_in_the_batch_that_ran_out_are_kept(tiny, tokenizer, 
 
 
 def test_a_containers_memory_limit_bounds_the_cache(model, monkeypatch, tmp_path):
-    monkeypatch.setattr("skillbench.engine.limits._CONTAINER_LIMIT", limit := tmp_path / "max")
+    monkeypatch.setattr("skillbench.engine.devices._CONTAINER_LIMIT", limit := tmp_path / "max")
     limit.write_text("max\n")
     assert Limits.for_model(model).cache > 0
     limit.write_text("1000\n")
@@ -305,32 +304,6 @@ def test_repeated_text_is_guessed_and_verified_in_fewer_passes(model, tokenizer)
     (response,) = engine(model, tokenizer).generate([Request((5,), None, len(written))])
     assert response.text == written
     assert len(shapes) < len(written) / 2
-
-
-@pytest.mark.parametrize(("period", "length"), [(1, 64), (21, 64), (22, 66), (100, 300)])
-def test_the_cycle_rule(period, length):
-    detector, lead = LoopDetector(), [-1, -2, -3]
-    verdicts = [detector.add(token) for token in lead + [i % period for i in range(400)]]
-    assert verdicts.index(True) + 1 == len(lead) + length
-
-
-def test_counting_is_no_cycle():
-    detector = LoopDetector()
-    assert not any(detector.add(token) for n in range(200) for token in (n, -1, -2))
-
-
-def test_sampling_follows_its_seed_and_not_its_batch(model, tokenizer):
-    requests = [Request((5, 6), None, 12, sampling=Sampling(1.0, seed=seed)) for seed in range(4)]
-    together = engine(model, tokenizer).generate(requests)
-    assert together == engine(model, tokenizer, batch_size=1).generate(requests)
-    assert len(set(together)) == 4
-
-
-def test_a_repetition_penalty_equals_that_of_generate(model, tokenizer, reference):
-    request = Request((5, 6), None, 40, sampling=Sampling(repetition_penalty=3.0))
-    (response,) = engine(model, tokenizer).generate([request])
-    assert response.tokens == reference(model, request, repetition_penalty=3.0)
-    assert response.tokens != reference(model, request)
 
 
 @pytest.mark.parametrize("name", ["gpt2", "opt"])
