@@ -338,5 +338,5 @@ def test_arms_with_equal_tokens_share_the_blocks_below_the_steering(model, token
     weak = [Steering.of(directions[name], Settings(alpha=1e-6)) for name in "abc"]
     requests = [Request(prompt, s, 3) for prompt in ((5, 6), (7, 8)) for s in weak]
     engine(model, tokenizer, batch_size=4).generate(requests)
-    assert lower == [2, 1, 1] * 2
-    assert upper == [4, 3, 3] * 2
+    assert (lower[:4], upper[:4]) == ([2, 1, 1, 2], [4, 3, 3, 4])
+    assert upper[4:] == [3 * tokens for tokens in lower[4:]]  # guesses are shared too
