@@ -53,7 +53,14 @@ def read_task(data: Data, columns: Columns = None) -> Suite[OwnDoc]:
 def read_data(data: Data, columns: Columns = None) -> Labelled | Suite[OwnDoc]:
     """Whichever the columns show: labelled texts, contrasting pairs, or a task."""
     table = read_table(data, [*LAYOUTS, _LAYOUT], columns)
-    return _suite(table) if table.layout is _LAYOUT else labelled_of(table)
+    if table.layout is not _LAYOUT:
+        return labelled_of(table)
+    if not columns and "label" in map(folded, table.unread):
+        raise InputError(
+            f"{table.path} may hold labelled chats or a task; give --columns "
+            "prompt=question,response=answer for chats, or --columns skill=label for a task"
+        )
+    return _suite(table)
 
 
 def after_examples(doc: OwnDoc, examples: Sequence[OwnDoc]) -> Chat:

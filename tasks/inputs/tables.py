@@ -34,6 +34,8 @@ class Table:
     layout: Layout
     rows: Mapping[str, Row]
     """By their place in the file, such as "line 3"."""
+    unread: Sequence[str]
+    """The file's other columns that hold something."""
     separator: str | None = None
     """What stands between the cells, if the file is a sheet."""
 
@@ -74,7 +76,7 @@ def read_table(data: Data, layouts: Sequence[Layout], columns: Columns = None) -
     for place, cells in filled.items():
         with _blaming(f"{path}, {place}"):
             renamed[place] = _renamed(cells, meanings)
-    return Table(path, layout, renamed, separator)
+    return Table(path, layout, renamed, list(unread), separator)
 
 
 def _renamed(cells: _Cells, meanings: Mapping[str, Sequence[str]]) -> Row:

@@ -39,9 +39,9 @@ def test_a_file_without_norms_is_measured_on_the_prompt(tried, model_folder, tmp
 
 
 def test_a_loop_that_steering_made_is_named(tried):
-    result, remarks = tried("--select a --alpha 1000 --max-new-tokens 70")
+    result, remarks = tried("--select a --alpha 9000 --layers 3 --max-new-tokens 70")
     assert result["looped"]
-    assert "It made the response loop. Try an --alpha below 1000" in remarks
+    assert "It made the response loop. Try an --alpha below 9000" in remarks
 
 
 def test_the_operation_is_obeyed(tried):

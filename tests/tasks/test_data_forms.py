@@ -117,6 +117,15 @@ def test_a_pair_that_lacks_its_prompt_is_no_plain_text():
         read_labelled([pair | {"prompt": "Go?"}, pair])
 
 
+def test_questions_with_labels_are_chats_or_a_task_as_the_user_says():
+    rows = [{"question": "Go?", "answer": "Yes", "Label": "keen", "split": "train"}]
+    with pytest.raises(InputError, match="labelled chats or a task"):
+        read_data(rows)
+    assert read_data(rows, "skill=label").skills == ("keen",)
+    chats = read_data(rows, "prompt=question,response=answer")
+    assert chats.splits["train"] == {"keen": [chat("Go?", "Yes")]}
+
+
 def test_a_pair_stays_in_one_split():
     held = read_labelled([{"positive": f"+{n}", "negative": f"-{n}"} for n in range(20)])
     positives, negatives = held["validation"].values()
