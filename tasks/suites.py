@@ -5,6 +5,7 @@ from dataclasses import replace
 from importlib.metadata import entry_points
 
 from skillbench.tasks.code import suite as code
+from skillbench.tasks.everyday import EVERYDAY
 from skillbench.tasks.inputs.errors import InputError, first_line, unknown
 from skillbench.tasks.math.suite import MATH
 from skillbench.tasks.suite import Doc, Result, Suite
@@ -13,7 +14,7 @@ from skillbench.tasks.transfer.suite import TRANSFER
 __all__ = ["SUITES", "Doc", "Result", "Suite", "find_suite", "skill_names", "suite_of"]
 
 ENTRY_POINTS = "skillbench.suites"
-SUITES: dict[str, Suite] = {suite.name: suite for suite in (MATH, TRANSFER, *code.SUITES)}
+SUITES: dict[str, Suite] = {suite.name: suite for suite in (MATH, TRANSFER, *code.SUITES, EVERYDAY)}
 
 
 def find_suite(name: str) -> Suite:

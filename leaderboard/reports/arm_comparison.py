@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from skillbench.leaderboard.reports.tables import Row, Table, shown
-from skillbench.leaderboard.runs.folder import LIKELIHOOD, bounds, sample
+from skillbench.leaderboard.runs.folder import DRIFT, LIKELIHOOD, MEASURED, bounds, sample
 from skillbench.leaderboard.runs.records import Record, RunInfo, first_difference, incomparable
 from skillbench.leaderboard.stats import gate
 from skillbench.leaderboard.stats.estimates import Sample, by_skill, estimate
 from skillbench.tasks.inputs.errors import InputError
-from skillbench.tasks.suites import find_suite
 
 ROUNDING = 1e-3
 """A log-likelihood that moved by fewer nats has not moved.
@@ -18,7 +17,7 @@ ROUNDING = 1e-3
 Another CPU or batch shape shifts them all slightly, and a paired test would find a shared shift
 significant however small it was.
 """
-_FAULTS = ("truncated", "opposite", "cut_off")
+_FAULTS = ("truncated", "opposite", "cut_off", DRIFT)
 _SKILLS_SHOWN, _ITEMS_SHOWN = 5, 3
 
 
@@ -93,17 +92,16 @@ def superiority(new: Side, control: Side, metric: str, *, margin: float = 0.0) -
 
 
 def headline(info: RunInfo, arm: str) -> str:
-    quick = info.arms[arm].measure == "likelihood"
-    return LIKELIHOOD if quick else find_suite(info.items.suite).metric
+    return MEASURED.get(info.arms[arm].measure) or info.items.headline
 
 
 def mismatch(ours: RunInfo, theirs: RunInfo) -> str | None:
     """As `incomparable`, but it names the choice of items that differs, rather than their hash."""
-    found = incomparable(ours, theirs)
-    if found and found.startswith("items_sha256"):
+    cause = incomparable(ours, theirs)
+    if cause and cause.startswith("items_sha256"):
         choices = ours.items.model_dump(), theirs.items.model_dump()
-        return first_difference(*choices, "items") or found
-    return found
+        return first_difference(*choices, "items") or cause
+    return cause
 
 
 def _samples(new: Side, old: Side, metric: str) -> tuple[Sample, Sample]:

@@ -1,4 +1,4 @@
-"""The tables, sentences and plot that the studies' reports share."""
+"""The figures, tables and plot that the studies' reports share."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 
 from skillbench.leaderboard.reports import plots
 from skillbench.leaderboard.reports.tables import Cell, Row, Table
-from skillbench.leaderboard.runs.folder import LIKELIHOOD, Run, bounds
+from skillbench.leaderboard.runs.controls import LORA
+from skillbench.leaderboard.runs.folder import Run, bounds
 from skillbench.leaderboard.runs.records import Record
 from skillbench.leaderboard.stats.estimates import (
     Difference,
@@ -20,15 +21,11 @@ from skillbench.leaderboard.stats.estimates import (
     estimate,
     holm,
 )
-from skillbench.tasks.suites import find_suite
 
 AVERAGE = "average"
 COMMONEST = "commonest"
 """Stands for an arm that gives every item its skill's commonest answer."""
 NO_VERDICT = "No verdict: there are fewer than five clusters of items."
-
-_CONTROLS = {"random": "a random direction", COMMONEST: "always giving the commonest answer"}
-_RELATIONS = {"better": "better than", "worse": "worse than", "same": "not distinguishable from"}
 
 
 def title(run: Run) -> str:
@@ -38,9 +35,23 @@ def title(run: Run) -> str:
 
 
 def headline(run: Run) -> str:
-    if all(arm.measure == "likelihood" for arm in run.info.arms.values()):
-        return LIKELIHOOD
-    return find_suite(run.info.items.suite).metric
+    """That of its first arm, which is `base` wherever there is one."""
+    return run.headline(next(iter(run.info.arms)))
+
+
+def baselines(run: Run) -> list[str]:
+    """The arms besides `base` that need no direction: prompts, and `lora`."""
+    return [
+        name
+        for name, arm in run.info.arms.items()
+        if name != "base" and not arm.select and arm.external in (None, LORA)
+    ]
+
+
+def pairs(run: Run, arm: str) -> list[tuple[str, str]]:
+    """The arm against what it should beat, and each steered prompt against that prompt alone."""
+    prompted = [(name, name.rpartition("+")[2]) for name in run.info.arms if "+" in name]
+    return [(arm, rival) for rival in ("base", "random", *baselines(run))] + prompted
 
 
 def scores(run: Run, arm: str, metric: str | None = None) -> dict[str, Estimate]:
@@ -49,6 +60,11 @@ def scores(run: Run, arm: str, metric: str | None = None) -> dict[str, Estimate]
     sample = _sample(run, arm, metric)
     samples = by_skill(sample) | {AVERAGE: sample}
     return {skill: estimate(part, bounds=bounds(metric)) for skill, part in samples.items()}
+
+
+def mean(run: Run, arm: str, skill: str, metric: str | None = None) -> float:
+    """One skill's score, where no interval is needed."""
+    return fmean(seen.value for seen in run.sample(arm, metric or headline(run), [skill]).values())
 
 
 def gain(
@@ -66,30 +82,30 @@ def gains(run: Run, new: str, old: str) -> dict[str, Difference]:
 
 
 def score_table(run: Run) -> Table:
-    columns = {arm: scores(run, arm) for arm in _with_commonest(run)}
+    scored = {arm: scores(run, arm) for arm in columns(run)}
     rows = [
-        {"skill": skill} | {arm: column.get(skill) for arm, column in columns.items()}
+        {"skill": skill} | {arm: column.get(skill) for arm, column in scored.items()}
         for skill in (*run.info.items.skills, AVERAGE)
     ]
-    overall = next(iter(columns.values()))[AVERAGE]
+    overall = next(iter(scored.values()))[AVERAGE]
     note = f"With 95% intervals, over {overall.items:,} items in {overall.clusters:,} clusters."
-    if COMMONEST in columns:
+    if COMMONEST in scored:
         note += " commonest is the score of always giving a skill's commonest answer."
     return Table(f"Scores: {headline(run)}", rows, note)
 
 
-def gain_table(run: Run, pairs: Sequence[tuple[str, str]]) -> Table:
+def gain_table(run: Run, compared: Sequence[tuple[str, str]]) -> Table:
     """Paired differences of those pairs of arms that were run. The first gets the diagnostics."""
     rows: dict[str, dict[str, Cell]] = {}
-    for number, (new, old) in enumerate(p for p in pairs if set(p) <= run.info.arms.keys()):
+    for number, (new, old) in enumerate(p for p in compared if set(p) <= run.info.arms.keys()):
         column = gains(run, new, old)
-        corrected = holm({s: found.p for s, found in column.items() if s != AVERAGE})
-        for skill, found in column.items():
+        corrected = holm({s: change.p for s, change in column.items() if s != AVERAGE})
+        for skill, change in column.items():
             row = rows.setdefault(skill, {"skill": skill})
-            row[f"{new} − {old}"] = found
+            row[f"{new} − {old}"] = change
             if number == 0:
-                p = corrected.get(skill, found.p) if found.verdict else None
-                row |= {"helped": found.helped, "hurt": found.hurt, "p": p}
+                p = corrected.get(skill, change.p) if change.verdict else None
+                row |= {"helped": change.helped, "hurt": change.hurt, "p": p}
     note = "The average is the result. A skill's p is a diagnostic, after Holm's correction."
     return Table("Paired gains", list(rows.values()), note)
 
@@ -100,49 +116,32 @@ def metric_table(run: Run) -> Table:
     for arm, records in run.by_arm.items():
         metrics = [*records[0].scores, *["truncated"] * all(r.ending for r in records)]
         row: dict[str, Cell] = {"arm": arm} | {m: scores(run, arm, m)[AVERAGE] for m in metrics}
-        rows.append(row | ({"one answer": _one_answer(records)} if "boxed" in metrics else {}))
+        if tokens := (run.info.prompt_tokens or {}).get(arm):
+            row["prompt tokens"] = round(tokens)
+        rows.append(row | ({"one answer": one_answer(records)} if "boxed" in metrics else {}))
     note = "one answer is the share of a skill's items that got the arm's most frequent answer."
     return Table("Averages", rows, note if "one answer" in rows[0] else "")
 
 
-def verdicts(run: Run, arm: str) -> list[str]:
-    if not {arm, "base"} <= run.info.arms.keys():
-        return []
-    if (overall := gain(run, arm, "base")).verdict is None:
-        return [NO_VERDICT]
-    controls = {name: gain(run, arm, name) for name in _CONTROLS if name in _with_commonest(run)}
-    against = [
-        f"{_RELATIONS[found.verdict]} {_CONTROLS[name]} ({found})"
-        for name, found in controls.items()
-        if found.verdict
-    ]
-    sentences = [f"{arm}: {'; '.join([in_words(overall, 'base'), *against])}."]
-    if "acc_lenient" in run.by_arm[arm][0].scores:
-        lenient = gain(run, arm, "base", "acc_lenient")
-        sentences.append(
-            f"When answers outside a box count too, the gain is {lenient}, "
-            f"so format accounts for {overall.value - lenient.value:+z.1f} points."
-        )
-    if run.info.directions and run.info.directions.tuned_on and "random" in controls:
-        sentences.append("The random control has the tuned settings, and no search of its own.")
-    if run.info.directions and "test" in (run.info.directions.split, run.info.directions.tuned_on):
-        sentences.append("These directions were made from the test split, so this shows nothing.")
-    return sentences
-
-
-def in_words(found: Difference, over: str) -> str:
-    value, _, interval = str(found).partition(" ")
-    return f"{value} points over {over} {interval}" + ("" if found.verdict else ", no verdict")
+def in_words(change: Difference, over: str) -> str:
+    value, _, interval = str(change).partition(" ")
+    return f"{value} points over {over} {interval}" + ("" if change.verdict else ", no verdict")
 
 
 def gain_plot(run: Run, arms: Iterable[str]) -> Figure:
     shown = [arm for arm in arms if arm in run.info.arms and arm != "base"]
-    columns = {arm: gains(run, arm, "base") for arm in shown}
-    return plots.intervals(columns, "gain over base (points)")
+    series = {arm: gains(run, arm, "base") for arm in shown}
+    return plots.intervals(series, f"gain over base ({unit(headline(run))})")
 
 
-def _with_commonest(run: Run) -> list[str]:
-    return [*run.info.arms, *[COMMONEST] * (headline(run) == "acc")]
+def unit(metric: str) -> str:
+    return "points" if bounds(metric) else metric
+
+
+def columns(run: Run) -> list[str]:
+    """The arms, and `commonest` where answers are scored."""
+    answered = headline(run) == "acc" and all(record.answer for record in run.records)
+    return [*run.info.arms, *[COMMONEST] * answered]
 
 
 def _sample(run: Run, arm: str, metric: str, skills: Collection[str] | None = None) -> Sample:
@@ -156,7 +155,8 @@ def _sample(run: Run, arm: str, metric: str, skills: Collection[str] | None = No
     }
 
 
-def _one_answer(records: Sequence[Record]) -> float:
+def one_answer(records: Sequence[Record]) -> float:
+    """The percentage of a skill's items that got the most frequent answer, on average."""
     return fmean(
         100 * max((n for given, n in counts.items() if given), default=0) / counts.total()
         for counts in _counts(records, "extracted").values()

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,7 +12,14 @@ from skillbench.leaderboard.stats.estimates import Estimate
 
 Curves = Mapping[str, Mapping[float, Estimate]]
 
+TradeOffs = Mapping[str, Mapping[str, tuple[Estimate, Estimate]]]
+"""For each series, each point's drift and gain, by its label."""
+
 _MARKERS = "osD^vP<>X"
+_VERDICT_COLOURS = {"yes": "#0072b2", "no": "#d55e00"}
+_DRIFT_LABEL = "drift (nats a token)"
+_ROOM_FOR_TEXT = 8
+"""The most rows with which a heat map's cells still show their figures."""
 
 
 def intervals(
@@ -19,7 +27,7 @@ def intervals(
 ) -> Figure:
     """A row for each skill, and in it a point with its interval for each series."""
     rows = list(dict.fromkeys(row for estimates in series.values() for row in estimates))
-    figure, axes = _figure(8, 1.3 + len(rows) * (0.14 + 0.07 * len(series)))
+    figure, (axes,) = _panels(1, 1, 8, 1.3 + len(rows) * (0.14 + 0.07 * len(series)))
     for n, (name, estimates) in enumerate(series.items()):
         places = [rows.index(row) + 0.7 * ((n + 0.5) / len(series) - 0.5) for row in estimates]
         values, lows, highs = np.array([(e.value, e.low, e.high) for e in estimates.values()]).T
@@ -35,22 +43,71 @@ def intervals(
     return figure
 
 
+def verdicts(
+    title: str,
+    gains: Mapping[str, tuple[Estimate, str]],
+    drifts: Mapping[str, Estimate],
+    smallest_gain: float,
+) -> Figure:
+    """Each question's gain, coloured by its verdict, and under them the drifts."""
+    figure = Figure(figsize=(7, 1.2 + 0.33 * (len(gains) + 2 * len(drifts))), layout="constrained")
+    heights = [len(gains), *[len(drifts)] * bool(drifts)]
+    upper, *lower = figure.subplots(len(heights), height_ratios=heights, squeeze=False)[:, 0]
+    upper.axvspan(0, smallest_gain, color="0.93", linewidth=0)
+    _draw_rows(upper, gains, "paired gain (points), with its 95% interval")
+    for axes in lower:
+        _draw_rows(axes, {f"{arm} direction": (e, "") for arm, e in drifts.items()}, _DRIFT_LABEL)
+    figure.suptitle(title, fontsize=9, parse_math=False)
+    return figure
+
+
+def _draw_rows(axes: Axes, rows: Mapping[str, tuple[Estimate, str]], label: str) -> None:
+    for place, (estimate, verdict) in enumerate(rows.values()):
+        colour = _VERDICT_COLOURS.get(verdict, "0.35")
+        axes.hlines(place, estimate.low, estimate.high, color=colour, linewidth=1.5)
+        axes.plot(estimate.value, place, "o", color=colour, ms=5)
+        text, margin = f"  {estimate}  {verdict}", axes.get_yaxis_transform()
+        axes.text(1, place, text, transform=margin, va="center", fontsize=8, color=colour)
+    axes.axvline(0, color="0.4", linewidth=0.8)
+    axes.set_yticks(range(len(rows)), list(rows), fontsize=9)
+    axes.set_ylim(len(rows) - 0.5, -0.5)
+    axes.set_xlabel(label, fontsize=9)
+    axes.spines[["top", "right"]].set_visible(False)
+
+
 def curves(series: Curves, x: str, y: str) -> Figure:
-    figure, axes = _figure(7, 4)
+    figure, (axes,) = _panels(1, 1, 7, 4)
     _draw_curves(axes, series)
     axes.set(xlabel=x, ylabel=y)
     _legend(figure, len(series))
     return figure
 
 
+def curves_and_costs(
+    series: Curves, costs: TradeOffs, x: str, y: str, max_drift: float | None = None
+) -> Figure:
+    """The curves, and beside them each of their points against its drift."""
+    figure, (left, right) = _panels(2, 2, 5.5, 4)
+    _draw_curves(left, series)
+    left.set(xlabel=x, ylabel=y)
+    _legend(figure, len(series))
+    for n, points in enumerate(costs.values()):
+        for label, (drift, gain) in points.items():
+            right.plot(drift.value, gain.value, _MARKERS[n % len(_MARKERS)], color=f"C{n}", ms=4)
+            right.annotate(f" {label}", (drift.value, gain.value), fontsize=7)
+    if max_drift is not None:
+        right.axvline(max_drift, color="0.4", linestyle=":")
+    right.set_xscale("symlog", linthresh=1e-3)
+    right.set(xlabel=_DRIFT_LABEL, ylabel=y)
+    right.grid(color="0.9")
+    return figure
+
+
 def trajectories(panels: Mapping[str, Curves], y: str) -> Figure:
     """Percentages by training step, on a logarithmic axis that starts at step 0."""
-    across = math.ceil(math.sqrt(len(panels)))
-    down = math.ceil(len(panels) / across)
-    figure = Figure(figsize=(4.5 * across, 0.5 + 2.8 * down), layout="constrained")
-    for n, (name, series) in enumerate(panels.items(), start=1):
-        axes = figure.add_subplot(down, across, n, title=name, xlabel="step", ylabel=y)
-        axes.spines[["top", "right"]].set_visible(False)
+    figure, grid = _panels(len(panels), math.ceil(math.sqrt(len(panels))), 4.5, 3)
+    for axes, (name, series) in zip(grid, panels.items(), strict=True):
+        axes.set(title=name, xlabel="step", ylabel=y)
         axes.set_xscale("symlog", linthresh=1, linscale=0.3)
         _draw_curves(axes, series)
         axes.set(xlim=(-0.3, None), ylim=(-3, 103))
@@ -61,21 +118,25 @@ def trajectories(panels: Mapping[str, Curves], y: str) -> Figure:
 
 def matrices(panels: Mapping[str, Mapping[tuple[str, str], Estimate]], label: str) -> Figure:
     """A heat map for each panel, on one scale that is centred on zero."""
-    across = min(3, len(panels)) or 1
-    down = -(-len(panels) // across) or 1
-    figure = Figure(figsize=(5 * across, 3.8 * down), layout="constrained")
+    side = max((len({row for row, _ in cells}) for cells in panels.values()), default=0)
+    figure, grid = _panels(len(panels), 3, max(5, side / 3), max(3.8, side / 3.5))
     reach = max((abs(e.value) for cells in panels.values() for e in cells.values()), default=0) or 1
-    for n, (name, cells) in enumerate(panels.items(), start=1):
-        axes = figure.add_subplot(down, across, n, title=name)
+    for axes, (name, cells) in zip(grid, panels.items(), strict=True):
+        axes.set_title(name)
         rows, columns = (list(dict.fromkeys(names)) for names in zip(*cells, strict=True))
         values = np.full((len(rows), len(columns)), np.nan)
         for (row, column), cell in cells.items():
             y, x = rows.index(row), columns.index(column)
             values[y, x] = cell.value
-            axes.text(x, y, str(cell).replace(" ", "\n", 1), ha="center", va="center", fontsize=7)
-        axes.imshow(values, cmap="RdBu", vmin=-2 * reach, vmax=2 * reach)
-        axes.set_xticks(range(len(columns)), columns, fontsize=7, rotation=25, ha="right")
-        axes.set_yticks(range(len(rows)), rows, fontsize=7)
+            if side <= _ROOM_FOR_TEXT:
+                text = str(cell).replace(" ", "\n", 1)
+                axes.text(x, y, text, ha="center", va="center", fontsize=7)
+        image = axes.imshow(values, cmap="RdBu", vmin=-2 * reach, vmax=2 * reach, aspect="auto")
+        if side > _ROOM_FOR_TEXT:
+            figure.colorbar(image, shrink=0.5)
+        labels: dict[str, Any] = {"fontsize": 7, "parse_math": False}
+        axes.set_xticks(range(len(columns)), columns, rotation=25, ha="right", **labels)
+        axes.set_yticks(range(len(rows)), rows, **labels)
     figure.suptitle(label)
     return figure
 
@@ -89,11 +150,15 @@ def _draw_curves(axes: Axes, series: Curves) -> None:
     axes.grid(color="0.9")
 
 
-def _figure(width: float, height: float) -> tuple[Figure, Axes]:
-    figure = Figure(figsize=(width, height), layout="constrained")
-    axes = figure.add_subplot()
-    axes.spines[["top", "right"]].set_visible(False)
-    return figure, axes
+def _panels(count: int, across: int, width: float, height: float) -> tuple[Figure, list[Axes]]:
+    """Panels of one size, at most `across` in a row."""
+    across = min(across, count) or 1
+    down = math.ceil(count / across) or 1
+    figure = Figure(figsize=(width * across, height * down), layout="constrained")
+    panels = [figure.add_subplot(down, across, n + 1) for n in range(count)]
+    for axes in panels:
+        axes.spines[["top", "right"]].set_visible(False)
+    return figure, panels
 
 
 def _legend(figure: Figure, entries: int) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from skillbench.leaderboard.reports.arm_comparison import Side, headline, mismatch, regression
 from skillbench.leaderboard.reports.tables import Report, Row, Table
+from skillbench.leaderboard.runs.controls import LORA
 from skillbench.leaderboard.runs.folder import Run, sample
 from skillbench.leaderboard.runs.records import Record
 from skillbench.leaderboard.stats.estimates import Sample, by_skill, cohens_kappa, estimate
@@ -23,8 +24,8 @@ def compare_runs(
 ) -> tuple[Report, bool]:
     """The report, and whether the gate passed. Two judges' agreement is not gated."""
     rejudged = _rejudged(baseline, new)
-    if not rejudged and (found := mismatch(baseline.info, new.info)):
-        raise InputError(f"the runs are not comparable: {found}; run one again as the other was")
+    if not rejudged and (cause := mismatch(baseline.info, new.info)):
+        raise InputError(f"the runs are not comparable: {cause}; run one again as the other was")
     ours = arm or _main_arm(new, "--arm")
     shared = arm or ours in baseline.info.arms
     theirs = baseline_arm or (ours if shared else _main_arm(baseline, "--baseline-arm"))
@@ -52,7 +53,7 @@ def _main_arm(run: Run, option: str) -> str:
     steered = [
         name
         for name, arm in arms.items()
-        if arm.select not in (None, "other") and not (arm.random or arm.flipped)
+        if arm.steers and not arm.is_control and name != LORA and "+" not in name
     ]
     if len(candidates := steered or list(arms)) != 1:
         raise InputError(f"there are several arms; choose from {', '.join(arms)} with {option}")

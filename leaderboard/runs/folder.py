@@ -4,9 +4,9 @@ import gzip
 import os
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -20,6 +20,7 @@ from skillbench.leaderboard.runs.records import (
     RunInfo,
     Versioned,
     first_difference,
+    weights_differ,
 )
 from skillbench.leaderboard.stats.estimates import POINTS, Observation, Sample
 from skillbench.tasks.inputs.errors import InputError, first_complaint, first_line, unknown
@@ -30,8 +31,12 @@ INFO, RECORDS, DIRECTIONS = "run.json", "records.jsonl", "directions.safetensors
 PACKED_RECORDS = "records.jsonl.gz"
 """What a submission has in place of `RECORDS`."""
 MAX_PACKED_BYTES, MAX_PACKED_LINES = 100 * 2**20, 10**6
-LIKELIHOOD = "logprob"
-"""The one metric that is in nats. All others are shares, and are reported in points."""
+LIKELIHOOD, DRIFT = "logprob", "drift"
+"""The two metrics that are in nats."""
+UNSCALED = " (raw)"
+"""Ends the name of any other metric that is no share. Shares are reported in points."""
+MEASURED = {"likelihood": LIKELIHOOD, "drift": DRIFT}
+"""The one score of an arm that writes no response, by the arm's `measure`."""
 
 _RECORD = TypeAdapter(Record)
 
@@ -42,36 +47,48 @@ class Run:
 
     info: RunInfo
     records: Sequence[Record]
+    parts: Mapping[str, "Run"] = field(default_factory=dict)
+    """Its runs on other items, such as the validation run that chose its best prompt."""
 
     def __post_init__(self) -> None:
         if (size := sum(map(len, self.by_item.values()))) != self.info.size:
             raise InputError(
-                f"it has {size:,} of its {self.info.size:,} records; "
-                "the command that started it will finish it"
+                f"it has {size:,} of its {self.info.size:,} records; the same command resumes it"
             )
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str]) -> Self:
         info, packed = read_info(Path(folder, INFO)), Path(folder, PACKED_RECORDS)
         records = None if packed.exists() else read_records(Path(folder, RECORDS))
+        parts = {name: cls.load(Path(folder, _part_name(name))) for name in info.parts or ()}
         try:
-            return cls(info, packed_records(unpack(packed)) if records is None else records)
+            return cls(info, packed_records(unpack(packed)) if records is None else records, parts)
         except InputError as error:
             raise InputError(f"cannot use the run {folder}: {error}") from None
 
     def save(self, folder: Path) -> None:
+        for name, part in self.parts.items():
+            part.save(folder / name)
         write_info(folder, self.info)
         write_whole(folder / RECORDS, b"".join(map(record_line, self.records)))
+
+    def flattened(self) -> list["Run"]:
+        """This run and its parts, each standing alone, as an entry holds them."""
+        alone = Run(self.info.model_copy(update={"parts": None}), self.records)
+        return [alone, *(run for part in self.parts.values() for run in part.flattened())]
+
+    def headline(self, arm: str) -> str:
+        return MEASURED.get(self.info.arms[arm].measure) or self.info.items.headline
 
     @cached_property
     def by_item(self) -> dict[str, dict[str, Record]]:
         """By arm, and then by item."""
         arms: dict[str, dict[str, Record]] = defaultdict(dict, {arm: {} for arm in self.info.arms})
         for record in self.records:
-            item, found = record.item, arms[record.arm]
-            if item in found:
+            item, by_item = record.item, arms[record.arm]
+            if item in by_item:
                 raise InputError(f"{item} is there twice under {record.arm}; run it again")
-            found[item] = record
+            by_item[item] = record
         return dict(arms)
 
     @cached_property
@@ -89,7 +106,7 @@ class Run:
 
 def sample(records: Iterable[Record], metric: str) -> Sample:
     """Besides the scores, `truncated` is a metric wherever the endings are known."""
-    unit, observations = 1 if metric == LIKELIHOOD else 100, {}
+    unit, observations = 100 if bounds(metric) else 1, {}
     for r in records:
         scores = r.scores | {"truncated": r.ending != "stop"} if r.ending else r.scores
         if metric not in scores:
@@ -99,7 +116,13 @@ def sample(records: Iterable[Record], metric: str) -> Sample:
 
 
 def bounds(metric: str) -> tuple[float, float] | None:
-    return None if metric == LIKELIHOOD else POINTS
+    return None if metric in MEASURED.values() or metric.endswith(UNSCALED) else POINTS
+
+
+def _part_name(name: str) -> str:
+    if not name.replace("-", "").isalnum():
+        raise InputError(f"{name!r} cannot name a part of a run; run it again")
+    return name
 
 
 def record_line(record: Record) -> bytes:
@@ -108,13 +131,24 @@ def record_line(record: Record) -> bytes:
 
 def read_records(path: Path) -> list[Record]:
     records = []
-    for number, row in read_rows(path):
-        with at_line(path, number):
-            try:
-                records.append(_RECORD.validate_python(row))
-            except ValidationError as error:
-                raise InputError(f"not a record ({first_complaint(error)})") from None
+    try:
+        for number, row in read_rows(path):
+            with at_line(path, number):
+                records.append(_parse_record(row))
+    except InputError:
+        if not path.exists() or not path.read_bytes().rstrip().endswith(b"}}"):
+            raise InputError(
+                f"the run in {path.parent} was cut off; the same command resumes it"
+            ) from None
+        raise
     return records
+
+
+def _parse_record(row: object) -> Record:
+    try:
+        return _RECORD.validate_python(row)
+    except ValidationError as error:
+        raise InputError(f"not a record ({first_complaint(error)})") from None
 
 
 def unpack(path: Path, room: int = MAX_PACKED_BYTES) -> bytes:
@@ -187,17 +221,30 @@ def resuming(
 
 def _claim(folder: Path, info: RunInfo) -> None:
     if (folder / INFO).exists():
-        incidental = {"packages", "hardware", "command"}
-        ours, theirs = (
-            run.model_dump(mode="json", exclude=incidental)
-            for run in (info, read_info(folder / INFO))
-        )
-        if found := first_difference(ours, theirs):
-            raise InputError(f"{folder} holds a different run ({found}); name another folder")
-    elif any(not path.name.startswith(".") for path in folder.iterdir()):
-        raise InputError(f"{folder} holds other files and no run; name another folder")
+        stored = read_info(folder / INFO)
+        ignored = {"format_version", "packages", "hardware", "command"}
+        ignored |= {"prompt_tokens", "residual_shares"}  # older runs lack them
+        if not weights_differ(info.weights, stored.weights):
+            ignored.add("weights")
+        ours, theirs = (run.model_dump(mode="json", exclude=ignored) for run in (info, stored))
+        if difference := first_difference(ours, theirs):
+            raise InputError(f"{folder} holds a different run ({difference}); name another folder")
     else:
+        check_vacant(folder, info.parts or ())
         write_info(folder, info)
+
+
+def check_vacant(folder: Path, parts: Collection[str]) -> None:
+    """A run's parts are made before its own files."""
+    if any(not path.name.startswith(".") and path.name not in parts for path in folder.glob("*")):
+        raise InputError(f"{folder} holds other files and no run; name another folder")
+
+
+def run_folders(folder: Path) -> list[Path]:
+    """The folder if it is a run, or else the runs in it, as an audit or an entry has them."""
+    if (folder / INFO).exists():
+        return [folder]
+    return sorted(path.parent for path in folder.glob(f"[!.]*/{INFO}"))
 
 
 @contextmanager

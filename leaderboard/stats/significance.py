@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from math import copysign, inf, sqrt
 
+from scipy.optimize import brentq
 from scipy.special import betaincinv, stdtr, stdtrit
 
 from skillbench.leaderboard.stats.variance import Spread
@@ -134,20 +135,13 @@ class Score:
 
 
 def _last(slack: Callable[[float], float], start: float, end: float) -> float:
-    """The last point on the way from `start` to `end` at which `slack` is not negative.
-
-    By the Illinois method, since importing `scipy.optimize` takes longer than most reports do.
-    """
-    old = start + (end - start) * _PRECISION  # where all items agree, `start` is a root too
-    new, at_old, at_new = end, slack(old), slack(end)
-    if at_old < 0 or at_new >= 0:
-        return start if at_old < 0 else end
-    while at_new and abs(new - old) > _PRECISION * max(abs(start), abs(end)):
-        guess = new - (new - old) * at_new / (at_new - at_old)
-        at_guess = slack(guess)
-        old, at_old = (new, at_new) if at_guess * at_new < 0 else (old, at_old / 2)
-        new, at_new = guess, at_guess
-    return new
+    """The last point on the way from `start` to `end` at which `slack` is not negative."""
+    inside = start + (end - start) * _PRECISION  # where all items agree, `start` is a root too
+    if slack(inside) < 0:
+        return start
+    if slack(end) >= 0:
+        return end
+    return float(brentq(slack, inside, end, xtol=_PRECISION * max(abs(start), abs(end))))
 
 
 def _ratio(distance: float, error: float) -> float:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import typer
 
 from skillbench.cli import (
+    audit,
     board,
     code_studies,
     compare,
@@ -35,6 +36,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command()(study(audit.audit))
 app.command()(data.data)
 app.command()(score.score)
 app.command()(judge.judge)

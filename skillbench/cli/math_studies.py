@@ -1,13 +1,14 @@
 """`skillbench run STUDY`, for the studies of SkillSet-Math."""
 
 import sys
+from dataclasses import replace
 from typing import Annotated
 
 from typer import Option
 
 from skillbench.cli import options
 from skillbench.cli.studies import Shared
-from skillbench.tasks.inputs.errors import InputError
+from skillbench.tasks.inputs.errors import InputError, unknown
 
 
 def steerability(shared: Shared) -> None:
@@ -62,6 +63,13 @@ def tune(
     likelihood: Annotated[
         bool, Option(help="Choose by the answers' log-likelihood, which generates nothing.")
     ] = False,
+    halve: Annotated[
+        bool, Option(help="Drop the worse half of the settings after 5, 10, 20 items.")
+    ] = True,
+    max_drift: Annotated[
+        float | None, Option(help="Choose no setting that drifts by more nats a token.")
+    ] = None,
+    drift: options.Drift = True,
 ) -> None:
     """Choose strength, sign and blocks on validation items.
 
@@ -74,7 +82,15 @@ def tune(
     except ValueError:
         raise InputError(f"cannot read --alphas {alphas!r}; give numbers, such as 1,2,4") from None
     choices = shared.choices()
-    search = plan(choices, alphas=strengths, bands=options.split(bands), likelihood=likelihood)
+    search = plan(
+        choices,
+        alphas=strengths,
+        bands=options.split(bands),
+        likelihood=likelihood,
+        halve=halve,
+        drift=drift,
+        max_drift=max_drift,
+    )
     grid(shared.narrowed(search).arms)  # an empty one fails now, not after generating
     tuned(shared.run(search), choices.directions).save(path := shared.output / "tuned.safetensors")
     print(f"Wrote the tuned directions to {path}", file=sys.stderr)
@@ -92,4 +108,47 @@ def transfer(
     shared.run(plan(shared.choices(), select))
 
 
-COMMANDS = (steerability, composition, interaction, arithmetic, tune, transfer)
+def reworded(shared: Shared) -> None:
+    """The test facts, in phrasings that no training item has."""
+    from skillbench.studies.robustness import plan
+
+    shared.run(plan(shared.choices(), "reworded"))
+
+
+def harder(shared: Shared) -> None:
+    """One more digit, or a longer list, than any training item has."""
+    from skillbench.studies.robustness import plan
+
+    shared.run(plan(shared.choices(), "harder"))
+
+
+def side_effects(
+    shared: Shared,
+    other_skills: Annotated[
+        str,
+        Option(
+            help="Measure each direction on the other skills by likelihood, generation or none."
+        ),
+    ] = "likelihood",
+) -> None:
+    """Drift and fluency on everyday prompts, and the effect on other skills."""
+    from skillbench.studies.side_effects import plan, with_drift
+
+    measures = {"likelihood": "likelihood", "generation": "response", "none": None}
+    if other_skills not in measures:
+        raise unknown("measure", other_skills, measures)
+    planned = shared.narrowed(plan(shared.choices(), matrix=measures[other_skills]))
+    replace(shared, arms=None).run(with_drift(planned))
+
+
+COMMANDS = (
+    steerability,
+    composition,
+    interaction,
+    arithmetic,
+    tune,
+    transfer,
+    reworded,
+    harder,
+    side_effects,
+)

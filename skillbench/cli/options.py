@@ -67,6 +67,7 @@ Operation = Annotated[
     str | None,
     Option(help="The edit: add, ablate, clamp, rotate, low_rank, or another package's."),
 ]
+Drift = Annotated[bool, Option(help="Measure drift, which a vLLM server cannot.")]
 
 
 def split(names: str) -> list[str]:

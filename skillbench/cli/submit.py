@@ -92,7 +92,6 @@ def submit(
     from skillbench.leaderboard.runs.lm_eval_output import open_run
     from skillbench.models.spec import ModelSpec
     from skillbench.studies.plan import Choices
-    from skillbench.studies.runner import logger
     from skillbench.submission.completion import Board, complete
     from skillbench.submission.pending import from_runs, from_scratch
 
@@ -127,7 +126,7 @@ def submit(
             )
             ready, drafts = [], from_scratch(choices, options.split(studies or ""))
 
-        logger.setLevel(logging.INFO)
+        logging.getLogger("skillbench.studies").setLevel(logging.INFO)
         spec = ModelSpec(model, revision, dtype, device, device_map)
         load = partial(open_engine, batch_size=batch_size, ray=ray)
         command = shlex.join(["skillbench", *context.obj])

@@ -5,6 +5,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, cast
 
+from skillbench.leaderboard.runs.studies import STUDIES
 from skillbench.tasks.inputs.files import write_whole
 
 if TYPE_CHECKING:
@@ -13,33 +14,33 @@ if TYPE_CHECKING:
     from skillbench.leaderboard.reports.tables import Report
     from skillbench.leaderboard.runs.folder import Run
 
-STUDIES = (
-    "steerability",
-    "composition",
-    "interaction",
-    "arithmetic",
-    "tune",
-    "transfer",
-    "personalization",
-    "evolution",
-)
+__all__ = ["STUDIES", "find_study", "png", "write_report"]
+
+_MODULES = {"reworded": "robustness", "harder": "robustness", "prompts": "scores"}
+"""The studies whose module has another name."""
 
 
-class Study(Protocol):
+class Reporter(Protocol):
     def report(self, run: "Run") -> "Report": ...
 
     def plot(self, run: "Run") -> "Figure": ...
 
 
-def find_study(name: str) -> Study:
+def find_study(name: str) -> Reporter:
     """Any other run, such as lm-eval's, gets the table of its scores."""
-    return cast(Study, import_module(f"{__name__}.{name if name in STUDIES else 'scores'}"))
+    module = _MODULES.get(name, name.replace("-", "_")) if name in STUDIES else "scores"
+    return cast(Reporter, import_module(f"{__name__}.{module}"))
 
 
 def write_report(run: "Run", folder: Path) -> "Report":
-    study, picture = find_study(run.info.study), io.BytesIO()
+    study = find_study(run.info.study)
     report = study.report(run)
-    study.plot(run).savefig(picture, format="png", dpi=120)
     write_whole(folder / "report.md", report.render("markdown").encode())
-    write_whole(folder / "plot.png", picture.getvalue())
+    write_whole(folder / "plot.png", png(study.plot(run)))
     return report
+
+
+def png(figure: "Figure", dpi: int = 120) -> bytes:
+    picture = io.BytesIO()
+    figure.savefig(picture, format="png", dpi=dpi)
+    return picture.getvalue()

@@ -22,7 +22,9 @@ ANALOGIES = {
 def plan(choices: Choices, analogies: Mapping[str, str] | None = None) -> Plan:
     """`analogies` gives an expression for each target skill."""
     analogies, choices = analogies or ANALOGIES, choices.alike()
-    items = choices.items("math", [find_skill(name).name for name in analogies])
+    items = choices.items(
+        choices.suite_for("arithmetic"), [find_skill(name).name for name in analogies]
+    )
     arms = {"base": Arm(), "own": choices.arm("own")}
     arms |= {
         f"for {skill}": choices.arm(analogies[skill], skills=[skill]) for skill in items.skills

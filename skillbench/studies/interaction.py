@@ -17,7 +17,7 @@ PARTS = {name: [p.name for p in s.parts] for name, s in SKILLS.items() if len(s.
 
 
 def plan(choices: Choices) -> Plan:
-    items, alike = choices.items("math", PARTS), choices.alike()
+    items, alike = choices.items(choices.suite_for("interaction"), PARTS), choices.alike()
     served: dict[str, list[str]] = {}
     for skill in items.skills:
         for expression in (*PARTS[skill], *map(" + ".join, combinations(PARTS[skill], 2))):

@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 
 from skillbench.leaderboard.reports import findings, plots
 from skillbench.leaderboard.reports.tables import Cell, Report, Table
+from skillbench.leaderboard.reports.verdicts import verdicts as verdicts_on
 from skillbench.leaderboard.runs.folder import Run
 from skillbench.leaderboard.runs.records import Arm
 from skillbench.leaderboard.stats.estimates import (
@@ -48,7 +49,7 @@ def report(run: Run) -> Report:
         findings.gain_table(run, pairs),
         judges.response_table(run, run.info.arms),
     ]
-    verdicts = findings.verdicts(run, "own")
+    verdicts = verdicts_on(run, "own")
     if "passed" not in metrics:
         verdicts.append("No code was run, so steering that breaks it would not show here.")
     elif ("own", "base") in pairs:

@@ -1,135 +1,175 @@
-"""Carrying out a plan: its requests, their records, and the run folder."""
+"""Carrying out a plan, in memory or in a run folder."""
 
 import logging
-import platform
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Generator, Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
+from statistics import fmean
+from typing import Any
 
-import torch
-
-from skillbench.engine import Continuation, Request
 from skillbench.engine.cache import Cache
-from skillbench.engine.prompts import answer_continuation, protocol_request, with_open_thinking
 from skillbench.interventions.direction_set import DirectionSet
-from skillbench.interventions.steering import Steering
-from skillbench.leaderboard.runs.folder import DIRECTIONS, LIKELIHOOD, Run, resuming
+from skillbench.leaderboard.runs.controls import LORA, as_version_1
+from skillbench.leaderboard.runs.folder import (
+    DIRECTIONS,
+    INFO,
+    Run,
+    check_vacant,
+    read_info,
+    resuming,
+)
 from skillbench.leaderboard.runs.records import Record, RunInfo, Setup, Source, draws, items_sha256
 from skillbench.models.chat import prompt_format, thinking_mode
 from skillbench.models.spec import commit_of
-from skillbench.studies.arms import ArmSteering
+from skillbench.studies.arms import ArmSteering, arm_prompt
 from skillbench.studies.plan import Plan
+from skillbench.studies.prompts import choose_best_prompt, lacks_best_prompt
+from skillbench.studies.trials import Trial, executes, measure, request
 from skillbench.tasks.inputs.errors import InputError
-from skillbench.tasks.suites import Doc, find_suite
 
 logger = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Trial:
-    """One item under one arm."""
-
-    doc: Doc
-    arm: str
-    steering: Steering | None
-    draw: int | None
 
 
 class Experiment:
     """A plan with every steering resolved, so that bad input fails before a model is loaded."""
 
     def __init__(self, plan: Plan) -> None:
-        self.plan, self._suite, self._docs = plan, find_suite(plan.items.suite), plan.items.docs()
+        self.plan, self._docs = plan, plan.items.docs(plan.suite)
+        if executes(plan) and not plan.suite.execute:
+            raise InputError(f"{plan.suite.name} has no tests to run; leave --execute out")
         self._steerings = {
-            name: ArmSteering(arm, self._directions(arm.checkpoint))
+            name: ArmSteering(arm, self._directions(arm.checkpoint), plan.suite)
             for name, arm in plan.arms.items()
             if arm.select
         }
         self.trials = list(self._trials())
+        if not lacks_best_prompt(plan):
+            for trial in {(t.doc["skill"], t.arm): t for t in self.trials}.values():
+                arm_prompt(plan.arms[trial.arm], plan.suite, trial.doc)
 
     def records(self, cache: Cache, trials: Sequence[Trial] | None = None) -> Iterator[Record]:
         """The records of all trials, or of some, as they finish."""
-        tokenizer, score = cache.engine.tokenizer, self.plan.score or self._suite.score
-        asked = [
-            (t, self._request(tokenizer, t)) for t in (self.trials if trials is None else trials)
-        ]
-        logger.info(
-            "%s of %s records are left, and the cache has %s of them.",
-            *(f"{n:,}" for n in (len(asked), len(self.trials), sum(r in cache for _, r in asked))),
-        )
-        scored = [(trial, r) for trial, r in asked if isinstance(r, Continuation)]
-        for index, likelihood in cache.stream_likelihoods([request for _, request in scored]):
-            trial, scores = scored[index][0], {LIKELIHOOD: likelihood.logprob}
-            yield Record.of(trial.doc, trial.arm, draw=trial.draw, scores=scores)
-        written = [(trial, r) for trial, r in asked if isinstance(r, Request)]
-        for index, response in cache.stream_responses([request for _, request in written]):
-            trial, request = written[index]
-            text = with_open_thinking(tokenizer, request, response)
-            yield Record.of(
-                trial.doc,
-                trial.arm,
-                draw=trial.draw,
-                response=text,
-                tokens=len(response.tokens),
-                ending=response.ending,
-                **score(trial.doc, text),
-            )
+        by_model: dict[str | None, list[Trial]] = {}
+        for trial in self.trials if trials is None else trials:
+            by_model.setdefault(self.plan.arms[trial.arm].external, []).append(trial)
+        yield from measure(self.plan, cache, by_model.pop(None, []))
+        for name, waiting in by_model.items():
+            external = self._adapted if name == LORA else self.plan.externals.get(str(name))
+            if external is None:
+                raise InputError(f"a {name} is not stored with its run, and cannot be run again")
+            skills = list(dict.fromkeys(trial.doc["skill"] for trial in waiting))
+            with closing(external(cache, skills)) as models:
+                for served, changed in models:
+                    chosen = [trial for trial in waiting if trial.doc["skill"] in served]
+                    yield from measure(self.plan, changed, chosen)
 
     def run(self, cache: Cache, *, revision: str = "main") -> Run:
         """Carry the plan out in memory."""
-        return self._in_order(self.describe(cache, revision), list(self.records(cache)))
+        settled, parts = self.settled(lambda _, part: part.run(cache, revision=revision))
+        info = settled.describe(cache, revision)
+        return settled.finished(info, list(settled.records(cache)), parts)
 
     def run_into(
         self, folder: Path, cache: Cache, *, revision: str = "main", command: str | None = None
     ) -> Run:
         """Carry the plan out in a run folder, from wherever an earlier attempt stopped."""
-        info = self.describe(cache, revision).model_copy(update={"command": command})
+
+        def run_part(name: str, part: Experiment) -> Run:
+            return part.run_into(folder / name, cache, revision=revision, command=command)
+
+        settled, parts = self._as_begun_in(folder).settled(run_part)
+        about = {"command": command, "parts": tuple(parts) or None}
+        info = settled.describe(cache, revision).model_copy(update=about)
         with resuming(folder, info) as (records, append):
             if self.plan.directions:
                 self.plan.directions.save(folder / DIRECTIONS)
             done = {(record.item, record.arm) for record in records}
-            rest = [trial for trial in self.trials if (trial.doc["id"], trial.arm) not in done]
-            for record in self.records(cache, rest):
+            rest = [trial for trial in settled.trials if (trial.doc["id"], trial.arm) not in done]
+            for record in settled.records(cache, rest):
                 append(record)
-            run = self._in_order(info, records)
+            run = settled.finished(info, records, parts)
             run.save(folder)
         return run
 
+    def settled(
+        self, run_part: Callable[[str, "Experiment"], Run]
+    ) -> tuple["Experiment", dict[str, Run]]:
+        """The experiment after its plan's steps and the choice of a prompt, and the parts run."""
+        plan, parts = self.plan, {}
+
+        def keep(name: str, part: Plan) -> Run:
+            parts[name] = run_part(name, Experiment(part))
+            return parts[name]
+
+        for step in (*self.plan.steps, choose_best_prompt):
+            plan = step(plan, keep)
+        return (self if plan is self.plan else Experiment(plan)), parts
+
     def describe(self, cache: Cache, revision: str = "main") -> RunInfo:
-        plan, model, tokenizer = self.plan, cache.engine.model, cache.engine.tokenizer
+        plan, model, tokenizer = self.plan, cache.backend.description, cache.backend.tokenizer
         for arm in list(self._steerings.values())[:1]:
             arm.selector.check(model)
         return RunInfo(
             study=plan.study,
             setup=Setup(
-                model=model.name_or_path,
-                revision=commit_of(model.name_or_path, revision),
-                dtype=str(model.dtype).removeprefix("torch."),
+                model=model.name,
+                revision=commit_of(model.name, revision),
+                dtype=model.dtype,
                 protocol=plan.protocol.name,
                 thinking=thinking_mode(tokenizer, plan.protocol.thinking),
                 prompt_format=prompt_format(tokenizer),
-                judge=plan.judge or self._suite.judge,
+                judge=plan.judge or plan.suite.judge,
             ),
             items=plan.items,
             items_sha256=items_sha256(self._docs),
             arms=dict(plan.arms),
             size=len(self.trials),
             directions=_source(plan.directions) if plan.directions else None,
-            checkpoints={name: _source(found) for name, found in plan.checkpoints.items()},
+            checkpoints={name: _source(each) for name, each in plan.checkpoints.items()},
             steering={name: arm.selector.settings_used() for name, arm in self._steerings.items()},
             notes=dict(plan.notes),
-            weights=cache.engine.fingerprint,
+            weights=model.fingerprint,
             packages={name: version(name) for name in ("skillbench", "torch", "transformers")},
-            hardware=_hardware(model.device),
+            hardware=model.hardware,
+            prompt_tokens=self._by_arm(lambda t: len(request(plan, tokenizer, t).prompt)),
+            residual_shares=self._by_arm(lambda t: t.steering and t.steering.residual_share),
         )
 
+    def finished(self, info: RunInfo, records: Sequence[Record], parts: dict[str, Run]) -> Run:
+        ordered = sorted(records, key=lambda r: self._order.get((r.item, r.arm), -1))
+        return Run(info.model_copy(update={"parts": tuple(parts) or None}), ordered, parts)
+
+    def _as_begun_in(self, folder: Path) -> "Experiment":
+        """A run that an earlier release began keeps its controls, and has no steps."""
+        if not (folder / INFO).exists():
+            check_vacant(folder, [path.name for path in folder.glob("*/")])
+            return self
+        stored = read_info(folder / INFO)
+        arms = {
+            name: stored.arms[name] if stored.arms.get(name) == as_version_1(arm) else arm
+            for name, arm in self.plan.arms.items()
+        }
+        begun = replace(self.plan, arms=arms, steps=self.plan.steps if stored.parts else ())
+        return self if begun == self.plan else Experiment(begun)
+
+    def _adapted(
+        self, cache: Cache, skills: Sequence[str]
+    ) -> Generator[tuple[Collection[str], Cache], None, None]:
+        from skillbench.training.lora import adapted
+
+        metadata = self._directions(None).metadata
+        for skill in skills:
+            with adapted(cache.backend, self.plan.suite, skill, metadata) as backend:
+                yield [skill], Cache(backend, cache.path)
+
     def _directions(self, checkpoint: str | None) -> DirectionSet:
-        found = self.plan.checkpoints.get(checkpoint) if checkpoint else self.plan.directions
-        if found is None:
+        directions = self.plan.checkpoints.get(checkpoint) if checkpoint else self.plan.directions
+        if directions is None:
             raise InputError(f"{self.plan.study} needs {checkpoint or 'a direction file'}")
-        return found
+        return directions
 
     def _trials(self) -> Iterator[Trial]:
         for doc, draw in zip(self._docs, draws(self._docs), strict=True):
@@ -138,22 +178,30 @@ class Experiment:
                     steering = self._steerings[name](doc, draw) if arm.select else None
                     yield Trial(doc, name, steering, draw if arm.random else None)
 
-    def _request(self, tokenizer: object, trial: Trial) -> Request | Continuation:
-        arm, protocol = self.plan.arms[trial.arm], self.plan.protocol
-        prompt = self._suite.prompt(trial.doc, arm.prompt)
-        if arm.measure == "response":
-            request = protocol_request(tokenizer, prompt, protocol, trial.steering)
-            return replace(request, max_new_tokens=self._suite.budget(protocol))
-        if self._suite.reply is None:
-            raise InputError(f"{self.plan.items.suite} has no answers whose likelihood to measure")
-        return answer_continuation(tokenizer, prompt, *self._suite.reply(trial.doc), trial.steering)
+    def _by_arm(self, value_of: Callable[[Trial], Any]) -> dict[str, float] | None:
+        """Each arm's mean, where all of its trials have a value."""
+        values: dict[str, list[Any]] = {}
+        for trial in self.trials:
+            values.setdefault(trial.arm, []).append(value_of(trial))
+        means = {arm: round(fmean(each), 5) for arm, each in values.items() if None not in each}
+        return means or None
 
     @cached_property
     def _order(self) -> dict[tuple[str, str], int]:
         return {(trial.doc["id"], trial.arm): n for n, trial in enumerate(self.trials)}
 
-    def _in_order(self, info: RunInfo, records: Sequence[Record]) -> Run:
-        return Run(info, sorted(records, key=lambda r: self._order.get((r.item, r.arm), -1)))
+
+def where_possible(plan: Plan, controls: Collection[str]) -> Plan:
+    """The plan without those of `controls` that its directions cannot have."""
+    Experiment(replace(plan, arms=plan.tested))  # a fault of the arm under test is an error
+    arms = dict(plan.arms)
+    for name in controls:
+        try:
+            Experiment(replace(plan, arms={name: arms[name]}))
+        except InputError as error:
+            logger.warning("Leaving out %s: %s.", name, str(error).partition(";")[0])
+            del arms[name]
+    return replace(plan, arms=arms)
 
 
 def _source(directions: DirectionSet) -> Source:
@@ -166,11 +214,3 @@ def _source(directions: DirectionSet) -> Source:
         split="test" if "test" in splits else next(iter(splits), None),
         tuned_on=(metadata.model_extra or {}).get("tuning", {}).get("split"),
     )
-
-
-def _hardware(device: torch.device) -> str:
-    if device.type == "cuda":
-        return torch.cuda.get_device_name(device)
-    if device.type == "cpu":
-        return f"{platform.machine()} CPU, {torch.backends.cpu.get_cpu_capability()}"
-    return "Ray" if device.type == "meta" else device.type

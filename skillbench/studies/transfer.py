@@ -4,17 +4,13 @@ from matplotlib.figure import Figure
 
 from skillbench.leaderboard.reports import findings
 from skillbench.leaderboard.runs.folder import Run
-from skillbench.leaderboard.runs.records import Arm
 from skillbench.studies import steerability
 from skillbench.studies.plan import Choices, Plan
-from skillbench.tasks.transfer import SHOTS
 
 
 def plan(choices: Choices, select: str = "own") -> Plan:
     """A benchmark's own direction is the composition of the 16 atomic skills."""
-    arms = {style: Arm(prompt=style) for style in SHOTS}
-    arms |= {"own": choices.arm(select), "random": choices.arm(select, random=True)}
-    return choices.plan("transfer", choices.items("transfer"), arms)
+    return choices.standard_plan("transfer", select)
 
 
 report = steerability.report

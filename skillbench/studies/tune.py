@@ -2,20 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from math import inf
 from statistics import fmean
 from typing import TYPE_CHECKING
 
 from matplotlib.figure import Figure
 
-from skillbench.interventions.settings import Settings
+from skillbench.interventions.settings import Settings, has_scale
 from skillbench.leaderboard.reports import findings, plots
 from skillbench.leaderboard.reports.tables import Report, Row, Table
 from skillbench.leaderboard.runs.folder import LIKELIHOOD, Run
 from skillbench.leaderboard.runs.records import Arm
 from skillbench.leaderboard.stats.estimates import Difference, contrast
+from skillbench.studies import search
 from skillbench.studies.plan import Choices, Plan
 from skillbench.tasks.inputs.errors import InputError
-from skillbench.tasks.suites import find_suite, suite_of
 
 if TYPE_CHECKING:
     from skillbench.interventions.direction_set import DirectionSet
@@ -25,6 +27,8 @@ ALPHAS = {
     "residual": (0.005, 0.01, 0.02, 0.05, 0.1),
     "raw": (0.25, 0.5, 1, 2),
 }
+_SIGN_FOLDS = ("add", "clamp", "rotate")
+"""The operations under which a negative strength is the opposite direction, as `tuned` needs."""
 _SLOPE = {"slope +": 1, "slope -": -1}
 
 
@@ -43,11 +47,21 @@ def plan(
     alphas: Sequence[float] = (),
     bands: Sequence[str] = (),
     likelihood: bool = False,
+    halve: bool = True,
+    drift: bool = True,
+    max_drift: float | None = None,
 ) -> Plan:
-    """`bands` are the values of `layers` to try. With `likelihood`, nothing is generated."""
-    suite = suite_of(next(iter(choices.skills))) if choices.skills else "math"
+    """`bands` are the values of `layers` to try. With `likelihood`, no answer is generated.
+
+    `halve` drops hopeless settings early. `max_drift`, in nats a token, bounds the choice.
+    """
+    if max_drift is not None and not (drift and 0 <= max_drift < inf):
+        raise InputError("a bound on drift is a finite number from 0 up, and needs drift measured")
+    suite = choices.suite_for("tune")
     given, shared = choices.settings, choices.alike().settings.complete()
-    alphas = alphas or ([] if given.alpha is None else [given.alpha]) or ALPHAS[shared.scale]
+    usual = ALPHAS[shared.scale if has_scale(shared.operation) else "raw"]
+    alphas = alphas or ([] if given.alpha is None else [given.alpha]) or usual
+    signs = (1, -1) if shared.operation in _SIGN_FOLDS else (1,)
     sizes = sorted({abs(alpha) for alpha in alphas if alpha})
     if not sizes:
         raise InputError("there is no strength to try but 0; give another")
@@ -55,26 +69,31 @@ def plan(
     measure = "likelihood" if likelihood else "response"
 
     def arm(alpha: float, layers: str, measure: str) -> Arm:
-        settings = Settings.parse(**shared.model_dump() | {"alpha": alpha, "layers": layers})
+        settings = Settings.parse(**shared.stated() | {"alpha": alpha, "layers": layers})
         return replace(choices, settings=settings).arm("own", measure=measure)
 
     arms = {"base": Arm.model_validate({"measure": measure})} | {
         f"{sign * size:+g}@{layers}": arm(sign * size, layers, measure)
         for layers in bands
         for size in sizes
-        for sign in (1, -1)
+        for sign in signs
     }
-    if find_suite(suite).reply:
+    if suite.reply:
         arms |= {n: arm(sign * sizes[0], bands[0], "likelihood") for n, sign in _SLOPE.items()}
-    return choices.plan("tune", choices.items(suite, splits=["validation"]), arms)
+    return choices.plan(
+        "tune",
+        choices.items(suite, splits=["validation"]),
+        arms,
+        notes={} if max_drift is None else {"max_drift": max_drift},
+        steps=[partial(search.narrow, drift=drift, halve=halve and not likelihood)],
+    )
 
 
 def grid(arms: Mapping[str, Arm]) -> list[Point]:
     """The weakest come first, so that they win a tie."""
     points = [
-        Point(name, arm.settings["alpha"], str(arm.settings["layers"]))
-        for name, arm in arms.items()
-        if arm.select and name not in _SLOPE
+        Point(name, arms[name].settings["alpha"], str(arms[name].settings["layers"]))
+        for name in search.settings_of(arms)
     ]
     if not points:
         raise InputError("no setting of the grid is among the arms; name one in --arms")
@@ -88,8 +107,8 @@ def tuned(run: Run, directions: "DirectionSet") -> "DirectionSet":
     """
     from skillbench.interventions.direction_set import DirectionSet
 
-    points, means = grid(run.info.arms), _means(run)
-    best = _best(run)
+    whole, best = _whole_grid(run), _best(run)
+    points, means = grid(whole.info.arms), _means(whole)
     signs = {skill: -1 if point.alpha < 0 else 1 for skill, point in best.items()}
     by_setting = {(point.alpha, point.layers): means[point.arm] for point in points}
 
@@ -100,9 +119,10 @@ def tuned(run: Run, directions: "DirectionSet") -> "DirectionSet":
         )
 
     def settings(point: Point) -> Settings:
-        shared = run.info.arms[points[-1].arm].settings
+        shared = whole.info.arms[points[-1].arm].settings
         return Settings.parse(**shared | {"alpha": abs(point.alpha), "layers": point.layers})
 
+    allowed = [p for p in points[1:] if all(_within_bound(run, p, skill) for skill in signs)]
     kept = {name: directions[name].recommended for name in directions}
     tuning = {
         "split": "validation",
@@ -111,17 +131,18 @@ def tuned(run: Run, directions: "DirectionSet") -> "DirectionSet":
     }
     metadata = directions.metadata.model_copy(
         update={
-            "recommended": settings(max(points[1:], key=average)),
-            "tuned": {name: Settings(**own.complete().model_dump()) for name, own in kept.items()}
+            "recommended": settings(max(allowed or points[:1], key=average)),
+            "tuned": {name: Settings(**own.complete().stated()) for name, own in kept.items()}
             | {skill: settings(point) for skill, point in best.items()},
             "tuning": tuning,
         }
     )
-    return DirectionSet({n: signs.get(n, 1) * d.vectors for n, d in directions.items()}, metadata)
+    signed = {name: -d if signs.get(name) == -1 else d for name, d in directions.items()}
+    return DirectionSet({n: d.low_rank or d.vectors for n, d in signed.items()}, metadata)
 
 
 def report(run: Run) -> Report:
-    best, means = _best(run), _means(run)
+    best, means, drifts = _best(run), _means(run), run.parts.get(search.DRIFTS)
     curves, sloped = _curves(run), _SLOPE.keys() <= run.info.arms.keys()
     gains: list[Row] = [
         {"alpha": f"{alpha:+g}"} | {f"layers={k}": curve.get(alpha) for k, curve in curves.items()}
@@ -134,6 +155,7 @@ def report(run: Run) -> Report:
             "layers": point.layers,
             "base": means["base"][skill],
             "best": means[point.arm][skill],
+            **({"drift": _drift(drifts, point, skill)} if drifts else {}),
             **({"slope": _slope(run, skill)} if sloped else {}),
         }
         for skill, point in best.items()
@@ -142,8 +164,9 @@ def report(run: Run) -> Report:
         "The slope is that of the answer's log-likelihood at α = 0, in nats for each unit of α. "
         "It is positive for a valid direction."
     )
+    halved = "On the items that every setting got." * (_whole_grid(run) is not run)
     tables = [
-        Table(f"Average gain in {findings.headline(run)} over base", gains),
+        Table(f"Average gain in {findings.headline(run)} over base", gains, halved),
         Table("Best settings", skills, note if sloped else ""),
     ]
     verdicts = [
@@ -160,7 +183,18 @@ def report(run: Run) -> Report:
 
 def plot(run: Run) -> Figure:
     curves = {f"layers={layers}": curve for layers, curve in _curves(run).items()}
-    return plots.curves(curves, "α", f"gain in {findings.headline(run)} over base")
+    label = f"gain in {findings.headline(run)} over base"
+    if (drifts := run.parts.get(search.DRIFTS)) is None:
+        return plots.curves(curves, "α", label)
+    trade_offs = {
+        f"layers={layers}": {
+            f"{point.alpha:+g}": (findings.scores(drifts, point.arm)[findings.AVERAGE], gain)
+            for point in grid(drifts.info.arms)[1:]
+            if point.layers == layers and (gain := curve.get(point.alpha))
+        }
+        for layers, curve in _curves(run).items()
+    }
+    return plots.curves_and_costs(curves, trade_offs, "α", label, run.info.notes.get("max_drift"))
 
 
 def _bands(choices: Choices) -> list[str]:
@@ -174,18 +208,41 @@ def _bands(choices: Choices) -> list[str]:
 
 
 def _means(run: Run) -> dict[str, dict[str, float]]:
+    """By arm, and then by each skill for which it is still in the running."""
     return {
-        point.arm: {skill: score.value for skill, score in findings.scores(run, point.arm).items()}
-        for point in grid(run.info.arms)
+        name: {s: findings.mean(run, name, s) for s in run.info.items.skills if arm.covers(s)}
+        for name, arm in run.info.arms.items()
+        if name not in _SLOPE
     }
 
 
+def _whole_grid(run: Run) -> Run:
+    """The run in which every skill had every setting."""
+    return run.parts.get(search.FIRST_ROUND, run)
+
+
+def _within_bound(run: Run, point: Point, skill: str) -> bool:
+    drifts, bound = run.parts.get(search.DRIFTS), run.info.notes.get("max_drift")
+    return search.within_bound(drifts, bound, point.arm, skill)
+
+
+def _drift(drifts: Run, point: Point, skill: str) -> float:
+    return findings.mean(drifts, point.arm, skill) if point.alpha else 0.0
+
+
 def _best(run: Run) -> dict[str, Point]:
-    points, means = grid(run.info.arms), _means(run)
-    return {s: max(points, key=lambda p: means[p.arm][s]) for s in run.info.items.skills}
+    points, means = grid(_whole_grid(run).info.arms), _means(run)
+
+    def best(skill: str) -> Point:
+        running = [p for p in points if skill in means.get(p.arm, ())]
+        allowed = (point for point in running if _within_bound(run, point, skill))
+        return max(allowed, key=lambda point: means[point.arm][skill])
+
+    return {skill: best(skill) for skill in run.info.items.skills}
 
 
 def _curves(run: Run) -> dict[str, dict[float, Difference]]:
+    run = _whole_grid(run)
     curves: dict[str, dict[float, Difference]] = {}
     for point in grid(run.info.arms)[1:]:
         curves.setdefault(point.layers, {})[point.alpha] = findings.gain(run, point.arm, "base")

@@ -36,7 +36,7 @@ def test_a_run_that_windows_has_saved_is_the_same(folder):
         ("records.jsonl", lambda lines: lines[1:], "has 5 of its 6 records"),
         ("records.jsonl", lambda lines: [lines[1], *lines[1:]], "is there twice under"),
         ("records.jsonl", lambda lines: ["{}", *lines], "line 1: not a record"),
-        ("run.json", lambda lines: ['{"format_version": 2}'], "upgrade SkillBench"),
+        ("run.json", lambda lines: ['{"format_version": 3}'], "upgrade SkillBench"),
         ("run.json", lambda lines: lines[:-2], "is damaged"),
     ],
 )

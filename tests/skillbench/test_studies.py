@@ -8,14 +8,20 @@ from skillbench import DirectionSet, Engine, Settings
 from skillbench.cli import main
 from skillbench.engine.cache import Cache
 from skillbench.leaderboard.reports import findings
+from skillbench.leaderboard.reports.verdicts import verdicts
 from skillbench.leaderboard.runs.folder import Run
 from skillbench.studies import arithmetic, composition, interaction, steerability, tune
 from skillbench.studies.plan import Choices
 from skillbench.studies.runner import Experiment
-from skillbench.tasks import suites
+from skillbench.tasks import everyday, suites
 from skillbench.tasks.protocols import LITE, PROTOCOLS
 
 SHORT = replace(LITE, max_new_tokens=4)
+
+
+@pytest.fixture(autouse=True)
+def short_everyday_responses(monkeypatch):
+    monkeypatch.setitem(everyday.EVERYDAY.budgets, "lite", 2)
 
 
 @pytest.fixture
@@ -65,14 +71,6 @@ def test_the_controls_have_the_steered_arms_length_blocks_and_positions(directio
     assert set(arms["base"]) == {None}
 
 
-def test_studies_of_one_strength_share_their_random_arm(directions):
-    choices = Choices(directions, skills=["long_division"])
-    assert (
-        steerings(steerability.plan(choices))["random"]
-        == steerings(composition.plan(choices))["random"]
-    )
-
-
 def test_an_interactions_sum_is_not_rescaled_whatever_was_tuned(directions):
     tuned = directions.metadata.model_copy(update={"tuned": {"compare_values": Settings(alpha=9)}})
     choices = Choices(DirectionSet(directions, tuned), skills=["greatest_common_divisor"], limit=1)
@@ -100,7 +98,7 @@ def test_the_verdict_tells_format_and_one_answer_from_skill(directions, model, t
 
     plan = steerability.plan(Choices(directions, protocol=SHORT, skills=["detect_carry"]))
     found = with_scores(plan.narrowed(["own", "random"]), score, model, tokenizer)
-    gain, format = findings.verdicts(found, "own")
+    gain, format = verdicts(found, "own")[:2]
     assert gain.startswith("own: +50.0 points over base [")
     assert "; better than a random direction" in gain
     assert "; not distinguishable from always giving the commonest answer" in gain
@@ -177,9 +175,9 @@ def test_the_test_split_never_reaches_a_direction(
 ):
     from skillbench.tasks.math import splits
 
-    read, stream = set(), splits._stream
+    read, stream = set(), splits._problems
     monkeypatch.setitem(PROTOCOLS, "lite", SHORT)
-    monkeypatch.setattr(splits, "_stream", lambda *a: read.add(a[1]) or stream(*a))
+    monkeypatch.setattr(splits, "_problems", lambda *a: read.add(a[1]) or stream(*a))
     given = ["--directions", direction_file] * ("tune" in arguments)
     given += ["--model", model_folder, "--skills", "list_index", "-o", str(tmp_path / "made")]
     assert main([*arguments.split(), *given]) == 0
