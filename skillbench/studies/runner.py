@@ -29,6 +29,7 @@ from skillbench.studies.plan import Plan
 from skillbench.studies.prompts import choose_best_prompt, lacks_best_prompt
 from skillbench.studies.trials import Trial, executes, measure, request
 from skillbench.tasks.inputs.errors import InputError
+from skillbench.training.lora import adapted, check_adaptable
 
 logger = logging.getLogger(__name__)
 
@@ -55,6 +56,8 @@ class Experiment:
         by_model: dict[str | None, list[Trial]] = {}
         for trial in self.trials if trials is None else trials:
             by_model.setdefault(self.plan.arms[trial.arm].external, []).append(trial)
+        if LORA in by_model:  # so that a missing PEFT is named before the other arms run
+            check_adaptable(cache.backend)
         yield from measure(self.plan, cache, by_model.pop(None, []))
         for name, waiting in by_model.items():
             external = self._adapted if name == LORA else self.plan.externals.get(str(name))
@@ -158,8 +161,6 @@ class Experiment:
     def _adapted(
         self, cache: Cache, skills: Sequence[str]
     ) -> Generator[tuple[Collection[str], Cache], None, None]:
-        from skillbench.training.lora import adapted
-
         metadata = self._directions(None).metadata
         for skill in skills:
             with adapted(cache.backend, self.plan.suite, skill, metadata) as backend:
