@@ -12,7 +12,7 @@ from typing import Literal
 from skillbench.tasks.code.definitions import SCAFFOLDING, functions, same_name
 from skillbench.tasks.code.judge.source import MAX_CHARACTERS
 from skillbench.tasks.code.passages import Passage, read_passage
-from skillbench.tasks.scoring.boxes import outside_thinking
+from skillbench.tasks.scoring.boxes import ends_in_thinking, outside_thinking
 
 State = Literal["ok", "missing", "cut_off", "unparsable", "too_long"]
 
@@ -42,8 +42,7 @@ def find_code(response: str, entry: str | None = None) -> Code:
     states = {passage: _state(passage, entry) for passage in passages}
     attempts = [passage for passage in passages if states[passage] != "missing"]
     if not attempts:
-        thinking = response.rfind("<think>") > response.rfind("</think>")
-        return Code("", "cut_off" if thinking or in_a_block else "missing")
+        return Code("", "cut_off" if ends_in_thinking(response) or in_a_block else "missing")
 
     needed = {name for passage in attempts for name in passage.needs}
 

@@ -92,6 +92,7 @@ def test_what_a_solution_needs_is_kept(code):
         (fenced('def add_up(xs):\n    """To do."""\n    ...'), "missing"),
         (f"<think>{fenced(SOLUTION)}</think>No idea.", "missing"),
         (f"<think>{fenced(SOLUTION)}", "cut_off"),
+        (f"[THINK]{fenced(SOLUTION)}", "cut_off"),
         ("```python\nimport", "cut_off"),
         (fenced(HELPER) + "```python\ndef add_up(xs):\n    total = (", "cut_off"),
         (f"```python\n{HELPER}\n\ndef add_up(xs):\n    total = (", "cut_off"),

@@ -57,11 +57,11 @@ def _moves(program: Program, search: Function | ast.While) -> list[ast.expr]:
     nodes = walk(search)
     if isinstance(search, Function):
         calls = program.self_calls(search)
+        if len(calls) != 1 or isinstance(next(program.ancestors(calls[0])), ast.BinOp):
+            return []
         moves = [move for call in calls for move in call.args]
         moves += [call.func.value for call in calls if isinstance(call.func, ast.Attribute)]
-        return (
-            [m.value if isinstance(m, ast.Starred) else m for m in moves] if len(calls) == 1 else []
-        )
+        return [m.value if isinstance(m, ast.Starred) else m for m in moves]
     collects = program.calls(nodes, "append", "appendleft", "insert")
     if program.calls(nodes, "pop", "popleft", "heappop") or (
         collects and not _at_root(search.test)

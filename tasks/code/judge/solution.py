@@ -28,6 +28,7 @@ def solution(tree: ast.Module, callees: Callable[[ast.AST], list[Function]]) -> 
     siblings = {method: methods for methods in classes for method in methods}
     constructors = {method for method in siblings if method.name == ".__init__"}
     stateful = {method for constructor in constructors for method in siblings[constructor]}
+    stateless = siblings.keys() - stateful
     functions = [f for f in (*only(Function, tree.body), *siblings) if not f.name.startswith(".__")]
     solvers = [f for f in functions if f in stateful or not _is_example(f)]
     examples: list[ast.AST] = [tree, *(f for f in functions if f not in solvers)]
@@ -51,16 +52,16 @@ def solution(tree: ast.Module, callees: Callable[[ast.AST], list[Function]]) -> 
         return (
             function not in helpers,
             function in shown,
-            function in siblings and function not in stateful,
+            function in stateless,
             repeats(function),
             _answers(function),
             len(nodes(function)),
         )
 
     main = max(solvers, key=likelihood)
-    others = [f for f in solvers if f not in helpers and (f in shown or main not in shown)]
-    others += constructors.intersection(siblings.get(main, ()))
-    return [main, *(f for f in others if f in constructors or _prepares(nodes(f), nodes(main)))]
+    others = (shown if main in shown else set(solvers)) - helpers - stateless
+    preparers = [f for f in solvers if f in others and _prepares(nodes(f), nodes(main))]
+    return [main, *constructors.intersection(siblings.get(main, ())), *preparers]
 
 
 def _prepares(other: set[ast.AST], main: set[ast.AST]) -> bool:

@@ -2,8 +2,8 @@
 
 import ast
 import textwrap
-import warnings
 
+from skillbench.tasks.code import definitions
 from skillbench.tasks.code.judge.syntax import Definition, Function
 
 MAX_CHARACTERS = 50_000
@@ -15,11 +15,12 @@ def parse(code: str) -> ast.Module | None:
     """None for code that is not Python or is past a limit."""
     if len(code) > MAX_CHARACTERS:
         return None
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(textwrap.dedent(code.removeprefix("\ufeff").replace("\r\n", "\n")))
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    statements = definitions.parse(
+        textwrap.dedent(code.removeprefix("\ufeff").replace("\r\n", "\n"))
+    )
+    if statements is None:
         return None
+    tree = ast.Module(statements, [])
     if not _within_limits(tree):
         return None
     _prune(tree)

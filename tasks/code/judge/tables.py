@@ -64,7 +64,10 @@ def _reads_other_entry(entry: ast.Subscript, nodes: list[ast.AST]) -> bool:
 
 
 def _builds_on(program: Program, name: str, value: ast.expr) -> bool:
-    """More than a running total or record: `bits | bits << x`, `max(x, here + x)`, a new row."""
+    """`value` makes more of `name` than a running total or a record does.
+
+    Such are `bits | bits << x`, `max(x, here + x)`, `max(0, here) + x` and a new row.
+    """
     nodes = walk(value)
     compared = [argument for call in program.calls(nodes, "min", "max") for argument in call.args]
     rows = [node for node in nodes if isinstance(node, Comprehension)]

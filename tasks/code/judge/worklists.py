@@ -108,7 +108,10 @@ def _levels(program: Program, loop: Loop | Function) -> set[str]:
         handed_over = name in filled and name in program.aliases(visited - {name})
         return (
             any(isinstance(part, Comprehension) and not _filters(part, name) for part in parts)
-            or bool(program.aliases(map(place, program.reach(value))) & filled - {name})
+            or bool(
+                program.aliases(map(place, program.reach(value)))
+                & program.aliases(filled - {name}) - {name}
+            )
             or handed_over
         )
 
