@@ -16,7 +16,11 @@ if TYPE_CHECKING:
     from skillbench.leaderboard.runs.folder import Run
 
 Execute = Annotated[
-    bool, Option("--execute", help="Run the model's code in the sandbox, for the pass rate.")
+    bool,
+    Option(
+        "--execute",
+        help="Run the model's code in the sandbox, for the pass rate. code-wide always does.",
+    ),
 ]
 
 _GENERATED = ".structural"
@@ -47,8 +51,7 @@ def personalization(
             "name another folder, or use `skillbench rejudge`"
         )
     run = shared.generate(planned, shared.output / _GENERATED)
-    format = "json" if shared.as_json else shared.format
-    _keep(rejudged(run, llm), shared.output / _GENERATED, shared.output, format)
+    _keep(rejudged(run, llm), shared.output / _GENERATED, shared.output, shared.report_format)
 
 
 def evolution(
@@ -59,7 +62,8 @@ def evolution(
 ) -> None:
     """Follow a direction through its training.
 
-    --directions names the folder that `skillbench train --method reps` wrote.
+    --directions names the folder that `skillbench train --method reps` wrote. With
+    --suite code-wide, the model's code is run in the sandbox.
     """
     from skillbench.studies.evolution import plan, schedule
     from skillbench.training.trajectory import Trajectories, checkpoint_path
@@ -97,8 +101,8 @@ def rejudge(
 
     find_format(format)
     check_writable(output / INFO)
-    llm, found = llm_judge(judge, judge_model, base_url, workers), open_run(run)
-    judged = rejudged(executed(found) if execute else found, llm)
+    llm, saved = llm_judge(judge, judge_model, base_url, workers), open_run(run)
+    judged = rejudged(executed(saved) if execute else saved, llm)
     _keep(judged, run, output, "json" if as_json else format)
 
 

@@ -6,23 +6,25 @@ from typing import TYPE_CHECKING
 
 from matplotlib.figure import Figure
 
-from skillbench.leaderboard.reports import findings, plots
+from skillbench.leaderboard.reports import findings, plots, verdicts
 from skillbench.leaderboard.reports.tables import Cell, Report, Row, Table
+from skillbench.leaderboard.runs.controls import named_arm
 from skillbench.leaderboard.runs.folder import Run, sample
 from skillbench.leaderboard.runs.records import Arm
+from skillbench.leaderboard.runs.studies import STUDIES
 from skillbench.leaderboard.stats.estimates import Difference, Sample, difference, estimate
 from skillbench.studies import judges
 from skillbench.studies.plan import Choices, Plan
-from skillbench.tasks.code.pairs import DIRECTIONS
 from skillbench.tasks.inputs.errors import InputError, unknown
 
 if TYPE_CHECKING:
     from skillbench.interventions.direction_set import DirectionSet
 
-_SPLITS = ("validation", "test")
+_SPLITS = STUDIES["evolution"].splits
 _STEP = "step-"
-_FLOOR = 0.1
-_PAIRS = [("peak", "base"), ("final", "base"), ("final", "random"), ("peak", "final")]
+_FEW_APPROACHES = 0.1
+"""If a smaller share of the unsteered responses takes either approach, the report warns."""
+_COMPARED = [("peak", "base"), ("final", "base"), ("final", "random"), ("peak", "final")]
 
 Role = Mapping[str, str]
 """For each pair, the arm that is its base, peak, final or random."""
@@ -40,13 +42,15 @@ def schedule(trained: Sequence[int], wanted: Sequence[int] = ()) -> list[int]:
 
 
 def plan(choices: Choices, checkpoints: "Mapping[int, DirectionSet]") -> Plan:
-    """`choices.directions` is the last of the `checkpoints`, which are by step."""
+    """`checkpoints` holds the directions of each step, and `choices.directions` is the last."""
+    suite, pairs = choices.suite_for("evolution"), list(choices.directions)
+    if strange := [pair for pair in pairs if pair not in suite.skills]:
+        raise unknown(f"pair of {suite.name}", strange[0], suite.skills)
     named = {f"{_STEP}{step}": checkpoints[step] for step in sorted(checkpoints)}
     arms = {"base": Arm()} | {name: choices.arm("own", checkpoint=name) for name in named}
-    arms["random"] = choices.arm("own", checkpoint=list(named)[-1], random=True)
-    if strange := [name for name in choices.directions if name not in DIRECTIONS]:
-        raise unknown("pair with exercises", strange[0], DIRECTIONS)
-    items = choices.items("exercises", list(choices.directions), splits=_SPLITS)
+    last = list(named)[-1]
+    arms["random"] = named_arm("random", {last: arms[last]}, suite, pairs)
+    items = choices.items(suite, pairs, splits=_SPLITS)
     return choices.plan("evolution", items, arms, checkpoints=named)
 
 
@@ -62,33 +66,39 @@ def report(run: Run) -> Report:
     if "random" in run.info.arms and run.info.arms["random"].checkpoint == steps[last]:
         roles["random"] = dict.fromkeys(pairs, "random")
 
+    headline, *others = judges.reported_metrics(run)
     groups = {pair: [pair] for pair in pairs} | {findings.AVERAGE: list(pairs)}
-    scores: list[Row] = []
-    gains: dict[str, dict[str, Difference]] = {}
-    for name, group in groups.items():
-        tested = {r: _sample(run, {p: arms[p] for p in group}, "test") for r, arms in roles.items()}
-        row: dict[str, Cell] = {"pair": name, "peak step": peaks.get(name)}
-        scores.append(row | {role: estimate(part) for role, part in tested.items()})
-        gains[name] = {
-            f"{x} − {y}": difference(tested[x], tested[y]) for x, y in _PAIRS if y in tested
-        }
+    tested = {name: _on_test(run, roles, group, headline) for name, group in groups.items()}
+    scores: list[Row] = [
+        {"pair": name, "peak step": peaks.get(name), **_estimates(samples)}
+        for name, samples in tested.items()
+    ]
+    gains = {name: _gains(samples) for name, samples in tested.items()}
     note = (
         f"With 95% intervals. The peak is the step that is best on validation, and final is step "
         f"{last}. The random direction has the final step's length."
     )
     tables = [
-        Table("Match on test", scores, note),
+        Table(f"{_in_a_title(headline)} on test", scores, note),
         Table("Paired gains on test", [{"pair": name, **row} for name, row in gains.items()]),
+        *([_metric_table(run, roles, others)] if others else []),
         _step_table(run),
         judges.response_table(run, ["base", steps[last], "random"]),
     ]
-    verdicts = [*_verdicts(gains[findings.AVERAGE]), *_too_hard(run), *judges.about_judges(run)]
-    return Report(findings.title(run), tables, verdicts)
+    sentences = [
+        *_verdicts(gains[findings.AVERAGE]),
+        *verdicts.loops(run, steps[last]),
+        *verdicts.conditions(run, steps[last]),
+        *_too_hard(run),
+    ]
+    if "passed" not in others:
+        sentences.append("No code was run, so a match need not solve its problem.")
+    return Report(findings.title(run), tables, [*sentences, *judges.about_judges(run)])
 
 
 def plot(run: Run) -> Figure:
-    pairs = run.info.items.skills
-    return plots.trajectories({pair: _curves(run, pair) for pair in pairs}, "match (%)")
+    curves = {pair: _curves(run, pair) for pair in run.info.items.skills}
+    return plots.trajectories(curves, f"{findings.headline(run)} (%)")
 
 
 def _steps(run: Run) -> dict[int, str]:
@@ -97,23 +107,58 @@ def _steps(run: Run) -> dict[int, str]:
     return {0: "base"} | dict(sorted(arms.items()))
 
 
-def _sample(run: Run, arms: Role, split: str) -> Sample:
+def _sample(run: Run, arms: Role, split: str, metric: str) -> Sample:
     records = (r for pair, arm in arms.items() for r in run.by_arm[arm] if r.skill == pair)
-    return sample((record for record in records if record.split == split), "match")
+    return sample((record for record in records if record.split == split), metric)
+
+
+def _on_test(
+    run: Run, roles: Mapping[str, Role], pairs: Sequence[str], metric: str
+) -> dict[str, Sample]:
+    """Each role's scores on the test items of these pairs."""
+    return {
+        role: _sample(run, {pair: arms[pair] for pair in pairs}, "test", metric)
+        for role, arms in roles.items()
+    }
+
+
+def _estimates(samples: Mapping[str, Sample]) -> dict[str, Cell]:
+    return {role: estimate(scores) for role, scores in samples.items()}
+
+
+def _gains(samples: Mapping[str, Sample]) -> dict[str, Difference]:
+    return {f"{x} − {y}": difference(samples[x], samples[y]) for x, y in _COMPARED if y in samples}
+
+
+def _by_step(run: Run, pair: str, split: str) -> dict[int, Sample]:
+    metric = findings.headline(run)
+    return {step: _sample(run, {pair: arm}, split, metric) for step, arm in _steps(run).items()}
 
 
 def _curves(run: Run, pair: str) -> plots.Curves:
-    steps = _steps(run).items()
     return {
-        split: {step: estimate(_sample(run, {pair: arm}, split)) for step, arm in steps}
+        split: {step: estimate(scores) for step, scores in _by_step(run, pair, split).items()}
         for split in _SPLITS
     }
 
 
 def _peak(run: Run, pair: str) -> int:
-    """The earliest step wins a tie, and that may be step 0."""
-    samples = {step: _sample(run, {pair: arm}, "validation") for step, arm in _steps(run).items()}
+    """The step that is best on validation. The earliest wins a tie, and that may be step 0."""
+    samples = _by_step(run, pair, "validation")
     return max(samples, key=lambda step: fmean(seen.value for seen in samples[step].values()))
+
+
+def _in_a_title(metric: str) -> str:
+    return metric.replace("_", " ").capitalize()
+
+
+def _metric_table(run: Run, roles: Mapping[str, Role], metrics: Sequence[str]) -> Table:
+    rows: list[Row] = []
+    for metric in metrics:
+        samples = _on_test(run, roles, run.info.items.skills, metric)
+        gain = difference(samples["final"], samples["base"])
+        rows.append({"metric": metric, **_estimates(samples), "final − base": gain})
+    return Table("Averages on test", rows)
 
 
 def _step_table(run: Run) -> Table:
@@ -125,17 +170,17 @@ def _step_table(run: Run) -> Table:
             row: dict[str, Cell] = {"pair": pair, "step": step}
             rows.append(row | {s: c[step] for s, c in curves.items()} | {"not judged": unjudged})
     note = "not judged counts the responses of both splits with no whole code that parses."
-    return Table("Match by step", rows, note)
+    return Table(f"{_in_a_title(findings.headline(run))} by step", rows, note)
 
 
 def _verdicts(gains: Mapping[str, Difference]) -> list[str]:
     if gains["peak − base"].verdict is None:
         return [findings.NO_VERDICT]
     clauses: dict[str, list[str]] = {}
-    for new, old in _PAIRS:
-        if found := gains.get(f"{new} − {old}"):
-            doubt = ", which may be chance" * (found.verdict == "same")
-            clauses.setdefault(new, []).append(findings.in_words(found, old) + doubt)
+    for new, old in _COMPARED:
+        if gain := gains.get(f"{new} − {old}"):
+            doubt = ", which may be chance" * (gain.verdict == "same")
+            clauses.setdefault(new, []).append(findings.in_words(gain, old) + doubt)
     return [f"{role}: {'; '.join(parts)}." for role, parts in clauses.items()]
 
 
@@ -147,8 +192,8 @@ def _too_hard(run: Run) -> list[str]:
             record.scores["match"] + record.scores["opposite"]
         )
     return [
-        f"Unsteered, only {sum(found):g} of {len(found)} responses for {pair} take either "
+        f"Unsteered, only {sum(either):g} of {len(either)} responses for {pair} take either "
         "approach. The problems may be too hard for this model to show an effect."
-        for pair, found in taken.items()
-        if fmean(found) < _FLOOR
+        for pair, either in taken.items()
+        if fmean(either) < _FEW_APPROACHES
     ]

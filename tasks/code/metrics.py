@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 from skillbench.tasks.code.items import CodeDoc
 from skillbench.tasks.code.judge import approach
 from skillbench.tasks.code.pairs import Side, find_pair
-from skillbench.tasks.code.problems import find_problem
+from skillbench.tasks.code.problems import find_problem, problems_by_name
 from skillbench.tasks.code.responses import Code, find_code
 from skillbench.tasks.code.sandbox import Job, Outcome, run_all
+from skillbench.tasks.inputs.errors import InputError
 
 if TYPE_CHECKING:
     from skillbench.tasks.code.llm_judge import LlmJudge
@@ -47,6 +48,8 @@ def judged_by(
 
 def executed(docs: Sequence[CodeDoc], responses: Sequence[str]) -> list[int]:
     """`passed` for each response: its code ran in the sandbox and got every test right."""
+    if untested := [doc["problem"] for doc in docs if doc["problem"] not in problems_by_name()]:
+        raise InputError(f"the problem {untested[0]} has no tests to run; leave --execute out")
     problems = [find_problem(doc["problem"]) for doc in docs]
     jobs = {
         index: Job(code.text, problems[index].entry, problems[index].calls)

@@ -32,7 +32,7 @@ def pairs():
 @pytest.fixture
 def run(tmp_path, monkeypatch, capsys, model_folder, pairs):
     """Runs a study from the command line, with a short budget, and returns its JSON report."""
-    for name in ("code", "exercises"):
+    for name in ("code", "code-wide", "exercises"):
         monkeypatch.setitem(SUITES, name, replace(SUITES[name], budgets={"lite": 3}))
     pairs.save(file := tmp_path / "pairs.safetensors")
 
@@ -140,14 +140,14 @@ def test_personalizations_report_of_planted_scores(planted, pairs):
 
     report = personalization.report(planted(personalization.plan(Choices(pairs)), result))
     match, passed, *_, responses = (table.rows for table in report.tables)
-    assert [row["category"] for row in match] == ["graph", "dp", "structures", "all items"]
-    assert [row["own − base"].value for row in match] == pytest.approx([100, 50, 0, 50])
+    assert [row["category"] for row in match] == ["graph", "dp", "structures", "average"]
+    assert [row["own − base"].value for row in match] == pytest.approx([100, 50, 0, 500 / 9])
     assert [(row["base"].items, row["base"].clusters) for row in match[2:]] == [(24, 6), (72, 18)]
     assert [row["own"].value for row in passed] == pytest.approx([100, 100, 0, 200 / 3])
     assert (responses[2]["cut off"], responses[2]["unparsable or missing"]) == (12, 12)
     assert report.verdicts[0].startswith("own: +55.6 points over base [")  # (4 + 2 × ½) of 9
-    assert report.verdicts[1].startswith("own passes its tests at -33.3 points over base [")
-    assert report.verdicts[2] == "The judge is structural."
+    assert report.verdicts[-2].startswith("own passes its tests at -33.3 points over base [")
+    assert report.verdicts[-1] == "The judge is structural."
 
 
 def test_a_second_judge_is_asked_concurrently_and_compared(
@@ -182,8 +182,8 @@ def test_a_second_judge_is_asked_concurrently_and_compared(
 
 def test_a_saved_runs_code_can_be_run_later(planted, pairs):
     plan = personalization.plan(Choices(pairs, skills=["dfs_vs_bfs"], limit=2))
-    found = judges.executed(planted(plan.narrowed(["random"]), written))
-    assert [(r.arm, r.scores["passed"]) for r in found.records] == [("base", 1), ("random", 0)] * 2
+    ran = judges.executed(planted(plan.narrowed(["random"]), written))
+    assert [(r.arm, r.scores["passed"]) for r in ran.records] == [("base", 1), ("random", 0)] * 2
 
 
 def test_the_steps_that_are_evaluated():
@@ -229,7 +229,7 @@ def test_the_peak_is_chosen_on_validation_and_reported_on_test(planted, pairs):
     lengths = {t.arm: t.steering.offsets.norm().item() for t in Experiment(plan).trials[1:5]}
     assert lengths["random"] == pytest.approx(20 * lengths["step-1"], rel=1e-3)
 
-    report = evolution.report(found := planted(plan, result))
+    report = evolution.report(made := planted(plan, result))
     (first, second, average), gains = report.tables[0].rows, report.tables[1].rows[0]
     assert (first["peak step"], second["peak step"], average["peak"].value) == (5, 0, 30)
     assert [first[role].value for role in ("base", "peak", "final", "random")] == [20, 60, 50, 10]
@@ -238,5 +238,74 @@ def test_the_peak_is_chosen_on_validation_and_reported_on_test(planted, pairs):
     assert report.verdicts[0].endswith("which may be chance.")
     (warning,) = (verdict for verdict in report.verdicts if "too hard" in verdict)
     assert "only 0 of 20 responses for recursion_vs_dp" in warning
-    assert [axes.get_title() for axes in evolution.plot(found).axes] == TWO
-    assert list(evolution.plot(found).axes[0].lines[1].get_ydata()) == [20, 100, 60, 50]
+    assert [axes.get_title() for axes in evolution.plot(made).axes] == TWO
+    assert list(evolution.plot(made).axes[0].lines[1].get_ydata()) == [20, 100, 60, 50]
+
+
+def on_the_wide_suite(doc, arm):
+    """base takes approach a, own and step-2 the favoured one, and step-1 only its shape."""
+    problem, suite = find_problem(doc["problem"]), SUITES["code-wide"]
+    side = doc["target"] if arm in ("own", "step-1", "step-2") else "a"
+    scores = suite.score(doc, problem.solutions[side])["scores"] | {"passed": int(arm != "step-1")}
+    scores["solved_as_asked"] = scores["match"] * scores["passed"]
+    return {"response": problem.solutions[side], "scores": scores}
+
+
+def test_the_wide_suite_always_runs_the_code(run, tmp_path):
+    study = "personalization --suite code-wide --skills dfs_vs_bfs --limit 2"
+    report = run(f"{study} --arms own,flipped,opposite")
+    assert report == run(f"{study} --arms own,flipped,opposite --execute")
+    stored = Run.load(tmp_path / "run")
+    assert stored.info.arms["flipped"] == stored.info.arms["opposite"]
+    assert {record.scores["solved_as_asked"] for record in stored.records} == {0}
+    gains = next(table for table in report["tables"] if table["title"] == "Paired gains")
+    assert {"own − flipped", "own − opposite"} <= gains["rows"][0].keys()
+    assert "it takes code or code-wide" in run("personalization --suite math", status=2)
+
+
+def test_the_wide_report_puts_match_and_passed_beside_its_headline(planted, pairs):
+    plan = personalization.plan(Choices(pairs, suite=SUITES["code-wide"], skills=TWO, limit=6))
+    report = personalization.report(planted(plan.narrowed(["own"]), on_the_wide_suite))
+    gains = {table.title: table.rows[-1]["own − base"].value for table in report.tables[:3]}
+    assert gains == {
+        "By category: solved_as_asked": 50,
+        "By category: match": 50,
+        "By category: passed": 0,
+    }
+    assert report.verdicts[0].startswith("own: +50.0 points over base [")
+    assert report.verdicts[-3].startswith("own takes the favoured approach at +50.0 points")
+
+
+def test_solved_as_asked_follows_the_judge(planted, pairs):
+    class Contrary:
+        name = "llm:contrary"
+
+        def matches(self, cases):
+            return [words == "breadth-first search" for _, words, _ in cases]
+
+    plan = personalization.plan(Choices(pairs, suite=SUITES["code-wide"], skills=TWO[:1], limit=2))
+    first = planted(plan.narrowed([]), on_the_wide_suite)
+    second = judges.rejudged(first, Contrary())
+    runs = (first, second, judges.executed(second), judges.rejudged(second))
+    solved = [[record.scores["solved_as_asked"] for record in each.records] for each in runs]
+    assert solved == [[1, 0], [0, 1], [0, 1], [1, 0]]
+
+
+def test_exercises_have_no_tests_to_run():
+    doc = SUITES["code"].docs("dfs_vs_bfs", "validation", 1, 0)[0]
+    with pytest.raises(InputError, match="has no tests to run; leave --execute out"):
+        SUITES["code"].execute([doc], ["def f(): return 1"])
+
+
+def test_on_the_wide_suite_the_peak_is_a_solution_and_not_a_shape(planted, pairs):
+    checkpoints = {step: DirectionSet({n: step * pairs[n].vectors for n in TWO}) for step in (1, 2)}
+    choices = Choices(checkpoints[2], suite=SUITES["code-wide"], limit=6)
+    report = evolution.report(planted(evolution.plan(choices, checkpoints), on_the_wide_suite))
+    scores, _, averages, steps, _ = report.tables
+    assert scores.title == "Solved as asked on test"
+    assert [row["peak step"] for row in scores.rows] == [2, 2, None]
+    assert [row["test"].value for row in steps.rows[:3]] == [50, 0, 100]
+    assert [(row["metric"], row["final − base"].value) for row in averages.rows] == [
+        ("match", 50),
+        ("passed", 0),
+    ]
