@@ -93,7 +93,7 @@ def test_tuning_and_evolution_never_see_the_evaluation_problems():
 
 def test_tuning_code_reports_no_slope(run):
     _, best = run("tune --skills dfs_vs_bfs --limit 2 --alpha 1 --layers 3")["tables"]
-    assert list(best["rows"][0]) == ["skill", "alpha", "layers", "base", "best"]
+    assert list(best["rows"][0]) == ["skill", "alpha", "layers", "base", "best", "drift"]
 
 
 def test_the_situation_sets_the_sign(pairs):
@@ -309,3 +309,10 @@ def test_on_the_wide_suite_the_peak_is_a_solution_and_not_a_shape(planted, pairs
         ("match", 50),
         ("passed", 0),
     ]
+
+
+def test_tuning_on_the_wide_suite_sees_only_its_validation_items(run, tmp_path):
+    run("tune --suite code-wide --skills dfs_vs_bfs --limit 1 --alpha 1 --layers 3")
+    records = Run.load(tmp_path / "run").records
+    assert {record.item for record in records} == {"dfs_vs_bfs/validation/right_view-0a"}
+    assert all("solved_as_asked" in record.scores for record in records)
