@@ -10,7 +10,7 @@ import torch
 from skillbench.engine import Backend
 from skillbench.interventions.direction_file import Metadata
 from skillbench.interventions.direction_set import DirectionSet
-from skillbench.leaderboard.runs.records import first_difference
+from skillbench.leaderboard.runs.records import first_difference, weights_differ
 from skillbench.models.spec import commit_of
 from skillbench.tasks.inputs.errors import InputError
 from skillbench.training.examples import Example, tokenised
@@ -55,7 +55,7 @@ def earlier_work(path: Path, metadata: Metadata) -> DirectionSet | None:
     )
     if difference := first_difference(ours, theirs):
         raise InputError(f"{path} was trained differently ({difference}); name another folder")
-    if fingerprint_in(done.metadata) not in (None, fingerprint_in(metadata)):
+    if weights_differ(fingerprint_in(metadata), fingerprint_in(done.metadata)):
         raise InputError(
             f"{path} was trained when {metadata.model} had other weights or another tokenizer; "
             "name another folder"

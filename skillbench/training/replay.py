@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from skillbench.engine import Continuation
-from skillbench.engine.limits import free_memory
+from skillbench.engine.devices import free_memory, without_cudnn_attention
 from skillbench.interventions.settings import Positions
 from skillbench.models.blocks import check_reached, editing, find_decoder
 from skillbench.training.tree import Edit, Opening, Tree, takes_trees
@@ -44,11 +44,12 @@ class Replay:
         self._targets = torch.tensor([token for each in examples for token in each.tokens])
         starts = [first_steered(each, positions) for each in examples]
         longest = max(len(each.prompt) + len(each.tokens) - 1 for each in examples)
-        self._layout = (
-            Tree(model, examples, starts, blocks, opening or Opening())
-            if takes_trees(model, longest)
-            else _Rows(model, examples, starts, blocks)
-        )
+        with without_cudnn_attention():
+            self._layout = (
+                Tree(model, examples, starts, blocks, opening or Opening())
+                if takes_trees(model, longest)
+                else _Rows(model, examples, starts, blocks)
+            )
 
     @property
     def nbytes(self) -> int:
@@ -57,7 +58,8 @@ class Replay:
 
     def distributions(self, edit: Edit) -> Tensor:
         """`[targets, vocabulary]`: the log-probabilities at each token of each response."""
-        return self._layout.logits(edit).float().log_softmax(dim=-1)
+        with without_cudnn_attention():
+            return self._layout.logits(edit).float().log_softmax(dim=-1)
 
     def logprobs(self, edit: Edit) -> Tensor:
         """`[examples]`: each response's summed log-probability, with gradients through `edit`."""

@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from itertools import combinations
 from pathlib import Path
 from typing import Self
 
@@ -17,6 +18,7 @@ from skillbench.extraction.datasets import CODE_SOURCE
 from skillbench.interventions.direction_file import Addition, Metadata, TrainingData
 from skillbench.interventions.direction_set import DirectionSet
 from skillbench.interventions.settings import Settings
+from skillbench.leaderboard.runs.records import weights_differ
 from skillbench.models.blocks import format_layers
 from skillbench.tasks.code import items, training
 from skillbench.tasks.code.exercises import exercise
@@ -93,7 +95,7 @@ class Trajectories:
                 f"the pairs were trained on {' and '.join(sorted(models))}; choose with --skills"
             )
         fingerprints = [fingerprint_in(each.metadata) for each in sets.values()]
-        if len({*fingerprints} - {None}) > 1:
+        if any(weights_differ(*two) for two in combinations(fingerprints, 2)):
             raise InputError("the pairs were trained on different weights; choose with --skills")
         added = [Addition(directions=list(each), **dict(each.metadata)) for each in others]
         metadata = first.metadata.model_copy(update={"added": added or None})

@@ -69,7 +69,7 @@ def test_the_prompt_can_be_steered_too(tiny, name):
 
 
 @pytest.mark.parametrize("window", [11, 12])
-@pytest.mark.parametrize("name", ["mistral", "gemma2"])
+@pytest.mark.parametrize("name", ["mistral", "gemma2", "gemma3_text", "olmo3"])
 def test_a_window_about_as_long_as_the_longest_example(tiny, name, window):
     check(tiny(name, sliding_window=window))
 

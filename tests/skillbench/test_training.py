@@ -8,11 +8,12 @@ from typer.main import get_command
 from skillbench import DirectionSet, Engine, Steering
 from skillbench.cli import app, main
 from skillbench.engine import Response
+from skillbench.tasks import everyday
 from skillbench.tasks.math import ATOMIC, COMPOSITE
 from skillbench.tasks.own_task import read_data
 from skillbench.tasks.suites import SUITES
 from skillbench.training import joint, likelihood, reps
-from skillbench.training.drift import Drift
+from skillbench.training.drift import PROMPTS, Drift
 from skillbench.training.examples import Material, labelled_examples, tokenised
 from skillbench.training.recipe import Recipe
 
@@ -83,6 +84,10 @@ def test_the_penalty_is_the_engines_drift_and_lowers_it(engine):
     free, held = (Steering.of(trained(engine, drift_penalty=p)["a"]) for p in (0, 100))
     assert drift.at(1, free.edit).item() == pytest.approx(measured(free, drift.texts[2:4]), 1e-3)
     assert measured(held, drift.texts) < 0.8 * measured(free, drift.texts)
+
+
+def test_the_penalty_never_sees_the_prompts_on_which_drift_is_measured():
+    assert set(PROMPTS).isdisjoint(everyday.PROMPTS)
 
 
 def test_own_responses_are_the_first_that_are_right_and_finished(engine, monkeypatch, caplog):
