@@ -1,4 +1,4 @@
-"""Times `skillbench board -o` on made-up submissions: `python benchmarks/board.py 50 500`.
+"""Times `skillbench board -o` on made-up entries: `python benchmarks/board.py 50 500`.
 
 Each has the steerability and composition studies at `lite`, with every arm: 7,800 records. The
 responses are drawn from those that real entries gave to the same item, since one without a box
@@ -28,7 +28,6 @@ from skillbench.leaderboard.entries import RANKED, Card, Mark, load_entry, pack,
 from skillbench.leaderboard.entries.entry import SUBMISSIONS
 from skillbench.leaderboard.runs.folder import Run
 from skillbench.leaderboard.runs.records import Items, Record, RunInfo, Setup, Source, items_sha256
-from skillbench.tasks.suites import SUITES
 
 SETUP = Setup(model="synthetic", dtype="float32", protocol="lite", prompt_format="plain")
 SOURCES = ("mean-diff", "pca-published", "pca-tuned")
@@ -38,24 +37,24 @@ ARMS = {"steerability": ("flipped", "other"), "composition": ()}
 
 @cache
 def benchmark(study: str) -> tuple[Items, list]:
-    items = Items.of("math", RANKED[study].skills or SUITES["math"].skills, limit=30)
+    items = Items.of("math", RANKED[study].skills, limit=30)
     return items, items.docs()
 
 
 @cache
 def real_records() -> dict[str, list[Record]]:
     """By item."""
-    found = defaultdict(list)
+    by_item = defaultdict(list)
     for name in SOURCES:
         for run in load_entry(Path(__file__).parents[1] / SUBMISSIONS / name).ranked:
             for record in run.records:
-                found[record.item].append(record)
-    return found
+                by_item[record.item].append(record)
+    return by_item
 
 
 def synthetic_run(study: str, number: int, directions: str) -> Run:
     rules, (items, docs), records = RANKED[study], benchmark(study), []
-    arms = {name: rules.arms({})[name] for name in (*rules.needed, *ARMS[study])}
+    arms = rules.arms({}, names=(*rules.needed, *ARMS[study]))
     for name, arm in arms.items():
         lead = f"Entry {number}, {name}.\n" if arm.select else ""
         dice = random.Random(lead or name)
@@ -107,7 +106,7 @@ if __name__ == "__main__":
             first, again = (seconds(root, root / f"cache-{size}") for _ in range(2))
             megabytes = sum(file.stat().st_size for file in (root / "site").rglob("*.*")) / 1e6
             print(
-                f"{size} submissions: {first:.1f} s with all to verify, {again:.1f} s with none; "
+                f"{size} entries: {first:.1f} s with all to verify, {again:.1f} s with none; "
                 f"the site has {megabytes:.0f} MB",
                 flush=True,
             )

@@ -26,8 +26,8 @@ class Conditions:
 
 
 @dataclass(frozen=True)
-class Contestant:
-    """What one entry has run under some conditions."""
+class EntrySheets:
+    """One entry's sheets under one board's conditions, by role and then by skill."""
 
     summary: Summary
     verified: bool
@@ -37,16 +37,16 @@ class Contestant:
         return self.roles.get(role, {})
 
 
-Groups = dict[Conditions, list[Contestant]]
+Groups = dict[Conditions, list[EntrySheets]]
 
 
 def group(entries: Iterable[tuple[Summary, Mark | None]]) -> Groups:
-    """From each entry and its mark.
+    """Sort the results of entries, each given with its mark, by their conditions.
 
     Where an entry has run a skill twice, its first run counts. Taking the better would be
     choosing on the test items.
     """
-    groups: dict[Conditions, dict[str, Contestant]] = {}
+    groups: dict[Conditions, dict[str, EntrySheets]] = {}
     for summary, mark in entries:
         for series in summary.series:
             info = summary.runs[series.run]
@@ -57,21 +57,25 @@ def group(entries: Iterable[tuple[Summary, Mark | None]]) -> Groups:
                     limit = max(len(sheet.clusters) for sheet in sheets.values())
                     key = Conditions(setup, track, info.items.version, limit)
                     members = groups.setdefault(key, {})
-                    roles = members.setdefault(summary.name, Contestant(summary, verified)).roles
+                    roles = members.setdefault(summary.name, EntrySheets(summary, verified)).roles
                     roles[series.role] = sheets | roles.get(series.role, {})
     return _worth_a_board({key: list(members.values()) for key, members in groups.items()})
 
 
 def _worth_a_board(groups: Groups) -> Groups:
-    """Those that an entry completes, and then those that alone would show some result."""
+    """The groups that an entry completes, then those with a result that no other group shows."""
 
     def complete(key: Conditions) -> bool:
-        return any(len(c.sheets(key.track.steered)) == len(key.track.skills) for c in groups[key])
+        return any(
+            len(entry.sheets(key.track.steered)) == len(key.track.skills) for entry in groups[key]
+        )
 
     kept: Groups = {}
     shown: set[int] = set()
     for key in sorted(groups, key=lambda key: (not complete(key), TRACKS.index(key.track))):
-        results = {id(sheet) for c in groups[key] for sheet in c.sheets(key.track.steered).values()}
+        results = {
+            id(sheet) for entry in groups[key] for sheet in entry.sheets(key.track.steered).values()
+        }
         if complete(key) or results - shown:
             kept[key] = groups[key]
             shown |= results
@@ -79,7 +83,7 @@ def _worth_a_board(groups: Groups) -> Groups:
 
 
 def titles(groups: Iterable[Conditions]) -> dict[Conditions, tuple[str, str]]:
-    """The model and the track of each, with whatever else sets it apart from its namesakes."""
+    """Each board's model and track, with whatever else sets it apart from its namesakes."""
     namesakes: dict[tuple[str, str], list[Conditions]] = {}
     for key in groups:
         model = f"{key.setup.model}, {key.setup.dtype}, {key.setup.protocol}"

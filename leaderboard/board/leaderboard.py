@@ -1,4 +1,4 @@
-"""From a folder of submissions to the leaderboard."""
+"""From a folder of entries to the leaderboard."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -17,7 +17,7 @@ class Leaderboard:
     """By model, starting with the one that has the most ranked rows."""
     entries: Mapping[str, Collected]
     refused: Mapping[str, str]
-    """Why each submission that is left out failed."""
+    """By name, why each entry that is left out failed."""
 
 
 def build(submissions: Path, marks: Path, *, jobs: int | None = None) -> Leaderboard:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Literal
 
-from skillbench.leaderboard.board.groups import Conditions, Contestant
+from skillbench.leaderboard.board.groups import Conditions, EntrySheets
 from skillbench.leaderboard.board.measures import Sheets, gain, score, share, skill_gain
 from skillbench.leaderboard.board.tracks import Track
 from skillbench.leaderboard.stats.estimates import Difference, Estimate
@@ -61,62 +61,64 @@ class Board:
         return trust if row.score else f"{trust}, {covered}"
 
 
-def standings(track: Track, contestants: Sequence[Contestant]) -> list[Standing]:
+def standings(track: Track, entries: Sequence[EntrySheets]) -> list[Standing]:
     """Nothing that is self-reported enters a figure of a verified entry."""
-    controls = _controls(track, contestants)
-    trusted = _controls(track, [c for c in contestants if c.verified])
-    entered = {c.summary.name: c for c in contestants if c.sheets(track.steered)}
-    entries = [_entry(track, c, trusted if c.verified else controls) for c in entered.values()]
-    entries.sort(key=lambda row: (not row.verified, -_level(track, row), row.name))
-    ranked = list(_ranked(track, [row for row in entries if row.verified and row.score]))
-    reported = [row for row in entries if row.score and not row.verified]
-    incomplete = [row for row in entries if not row.score]
+    controls = _controls(track, entries)
+    trusted = _controls(track, [each for each in entries if each.verified])
+    entered = {each.summary.name: each for each in entries if each.sheets(track.steered)}
+    rows = [
+        _entry(track, each, trusted if each.verified else controls) for each in entered.values()
+    ]
+    rows.sort(key=lambda row: (not row.verified, -_level(track, row), row.name))
+    ranked = list(_ranked(track, [row for row in rows if row.verified and row.score]))
+    reported = [row for row in rows if row.score and not row.verified]
+    incomplete = [row for row in rows if not row.score]
     order = [entered[row.name] for row in (*ranked, *reported, *incomplete)]
     random = _random(track, order, controls[0].sheets)
     return [*ranked, *controls, random, *reported, *incomplete]
 
 
-def _controls(track: Track, contestants: Sequence[Contestant]) -> list[Standing]:
+def _controls(track: Track, entries: Sequence[EntrySheets]) -> list[Standing]:
     """Base, then the text prompts."""
-    base = _control(track, "base", contestants, {})
-    return [base, *(_control(track, style, contestants, base.sheets) for style in track.prompts)]
+    base = _control(track, "base", entries, {})
+    return [base, *(_control(track, style, entries, base.sheets) for style in track.prompts)]
 
 
-def _control(track: Track, role: str, contestants: Sequence[Contestant], base: Sheets) -> Standing:
+def _control(track: Track, role: str, entries: Sequence[EntrySheets], base: Sheets) -> Standing:
     """For each skill the highest result, of a verified entry if any has one.
 
-    Honest runs agree on it, up to rounding, and no entry can make it easier to beat.
+    Honest runs agree up to rounding, and by taking the highest no entry can lower a control.
     """
 
-    def height(skill: str, contestant: Contestant) -> tuple[float, ...]:
-        sheet, metrics = contestant.roles[role][skill], (track.metric, *track.also)
-        return contestant.verified, *(share(sheet, m) for m in metrics if m in sheet.scores)
+    def height(skill: str, entry: EntrySheets) -> tuple[float, ...]:
+        sheet, metrics = entry.roles[role][skill], (track.metric, *track.also)
+        return entry.verified, *(share(sheet, m) for m in metrics if m in sheet.scores)
 
     chosen = {
         skill: max(ran, key=partial(height, skill))
         for skill in track.skills
-        if (ran := [c for c in contestants if skill in c.sheets(role)])
+        if (ran := [each for each in entries if skill in each.sheets(role)])
     }
-    sheets = {skill: c.roles[role][skill] for skill, c in chosen.items()}
-    verified = all(c.verified for c in chosen.values())
+    sheets = {skill: each.roles[role][skill] for skill, each in chosen.items()}
+    verified = all(each.verified for each in chosen.values())
     return _row(track, role, "base" if role == "base" else "text", verified, sheets, base)
 
 
-def _random(track: Track, order: Sequence[Contestant], base: Sheets) -> Standing:
-    """A random control has one entry's strength: that of the first which ran the most of it."""
-    source = max(order, key=lambda c: len(c.sheets(track.random)))
+def _random(track: Track, order: Sequence[EntrySheets], base: Sheets) -> Standing:
+    """A random control has an entry's strength, so it is taken from the first with most skills."""
+    source = max(order, key=lambda each: len(each.sheets(track.random)))
     row = _row(track, "random", "random", source.verified, source.sheets(track.random), base)
     return replace(row, source=source.summary.name)
 
 
-def _entry(track: Track, contestant: Contestant, controls: Sequence[Standing]) -> Standing:
+def _entry(track: Track, entry: EntrySheets, controls: Sequence[Standing]) -> Standing:
     base, *prompts = controls
-    name, sheets = contestant.summary.name, contestant.sheets(track.steered)
+    name, sheets = entry.summary.name, entry.sheets(track.steered)
     text = max(prompts, key=lambda row: _level(track, row)).sheets if prompts else {}
-    random = contestant.sheets(track.random)
+    random = entry.sheets(track.random)
     return replace(
-        _row(track, name, "entry", contestant.verified, sheets, base.sheets),
-        method=contestant.summary.card.method,
+        _row(track, name, "entry", entry.verified, sheets, base.sheets),
+        method=entry.summary.card.method,
         over_text=gain(sheets, text, track.skills, track.metric),
         over_random=gain(sheets, random, track.skills, track.metric),
     )
@@ -144,7 +146,7 @@ def _row(
 
 
 def _level(track: Track, row: Standing) -> float:
-    """For ordering. Incomplete rows come last, by how much they cover and not by how they did."""
+    """The row's place in an order. Incomplete rows come last, by the skills they cover."""
     return row.score.value if row.score else len(row.sheets) - len(track.skills)
 
 
@@ -152,7 +154,7 @@ def _ranked(track: Track, rows: Sequence[Standing]) -> Iterator[Standing]:
     """Going down, a row shares the rank above unless it is worse than that rank's first row."""
     first, rank = None, 1
     for place, row in enumerate(rows, start=1):
-        found = first and gain(row.sheets, first.sheets, track.skills, track.metric)
-        if not found or found.verdict == "worse":
+        behind = first and gain(row.sheets, first.sheets, track.skills, track.metric)
+        if not behind or behind.verdict == "worse":
             first, rank = row, place
         yield replace(row, rank=rank)

@@ -29,8 +29,8 @@ _ROLES = {name for t in TRACKS for name in ("base", *t.prompts, t.steered, t.ran
 class Sheet(NamedTuple):
     """One arm's results on one skill's items, in the suite's order."""
 
-    scores: dict[str, str]
-    """For each metric, a 0 or a 1 for each item."""
+    scores: dict[str, tuple[int | float, ...]]
+    """For each metric, each item's score from 0 to 1."""
     clusters: tuple[int, ...]
     draws: tuple[int | None, ...] | None = None
     questions: str | None = None
@@ -56,7 +56,7 @@ class Summary(Stored):
 
 
 def summarise(entry: Entry) -> tuple[Summary, Texts]:
-    """Of a loaded entry. The arms that a board shows are scored again, and the others skipped."""
+    """Score again the arms of a loaded entry that a board shows, and skip the others."""
     texts: Texts = {}
     series = [
         Series(
@@ -76,17 +76,17 @@ def summarise(entry: Entry) -> tuple[Summary, Texts]:
 
 
 def _sheets(run: Run, arm: str, texts: Texts) -> Iterator[tuple[str, Sheet]]:
-    records, found = run.by_item[arm], results(run, arm)
+    records, scored = run.by_item[arm], results(run, arm)
     for skill, blank in _blanks(run.info.items, run.info.items_sha256).items():
-        scores = [found[item]["scores"] for item in blank.items]
-        sheet: dict[str, Any] = {"clusters": blank.clusters, "scores": _digits(scores)}
+        scores = [scored[item]["scores"] for item in blank.items]
+        sheet: dict[str, Any] = {"clusters": blank.clusters, "scores": _by_metric(scores)}
         if arm == "random":
             sheet["draws"] = blank.draws
         if arm == RANKED[run.info.study].arm:
             sheet["questions"] = _keep(blank.questions, texts)
         if arm in ("base", RANKED[run.info.study].arm):
             rows = [
-                (records[item].response, found[item].get("extracted"), records[item].ending)
+                (records[item].response, scored[item].get("extracted"), records[item].ending)
                 for item in blank.items
             ]
             sheet["responses"] = _keep(tuple(rows), texts)
@@ -118,9 +118,8 @@ def _blanks(items: Items, sha256: str) -> dict[str, _Blank]:
     }
 
 
-def _digits(scores: Sequence[Mapping[str, float]]) -> dict[str, str]:
-    metrics = (metric for metric in scores[0] if metric in _METRICS)
-    return {m: "".join(["1" if each[m] else "0" for each in scores]) for m in metrics}
+def _by_metric(scores: Sequence[Mapping[str, float]]) -> dict[str, tuple[float, ...]]:
+    return {m: tuple([each[m] for each in scores]) for m in scores[0] if m in _METRICS}
 
 
 def _keep(rows: _Rows, texts: Texts) -> str:

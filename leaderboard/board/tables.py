@@ -24,7 +24,7 @@ def report(leaderboard: Leaderboard) -> Report:
 
 
 def figures(board: Board, row: Standing) -> dict[str, Estimate | None]:
-    """By column."""
+    """The row's figures, by column."""
     text = {"over best text": row.over_text} if board.track.prompts else {}
     gains = {"over base": row.over_base, **text, "over random": row.over_random}
     return {board.track.metric: row.score, **gains, **row.also}

@@ -1,26 +1,34 @@
-"""What is ranked: a track is one study's steered arm, on a fixed list of skills."""
+"""What is ranked: a track is one study's steered arm, on a fixed list of a suite's skills."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
-from skillbench.leaderboard.entries import RANKED
-from skillbench.tasks.math import ATOMIC, COMPOSITE, SKILLS
-from skillbench.tasks.suites import SUITES
-from skillbench.tasks.transfer import SHOTS
+from skillbench.leaderboard.entries.rules import RANKED
+from skillbench.tasks.shots import shot_count
+from skillbench.tasks.suites import SUITES, skill_names
 
 
 @dataclass(frozen=True)
 class Track:
     title: str
     study: str
-    skills: tuple[str, ...]
-    prompts: tuple[str, ...] = ()
-    """The text prompts that steering is measured against."""
+    suite: str
+    part: str | None = None
+    """A group or a single skill, if it does not take all of the study's skills."""
     also: tuple[str, ...] = ("acc_lenient",)
     """Metrics beside the suite's headline, which show what a gain in it may hide."""
 
-    @property
-    def suite(self) -> str:
-        return RANKED[self.study].suite
+    @cached_property
+    def skills(self) -> tuple[str, ...]:
+        study, suite = RANKED[self.study].study, SUITES[self.suite]
+        return tuple(skill_names([self.part], suite)) if self.part else study.skills(suite)
+
+    @cached_property
+    def prompts(self) -> tuple[str, ...]:
+        """The prompts that have a row: the study's shots, and what all of the skills can take."""
+        shots = filter(shot_count, RANKED[self.study].study.arms)
+        first, *others = map(SUITES[self.suite].text_prompts, self.skills)
+        return (*shots, *(style for style in first if all(style in each for each in others)))
 
     @property
     def metric(self) -> str:
@@ -40,14 +48,12 @@ def role(study: str, arm: str) -> str:
     return f"{study} {arm}" if arm in (RANKED[study].arm, "random") else arm
 
 
-_PROCEDURES, _SHOTS = ("txt_c", "txt_cot"), tuple(style for style, n in SHOTS.items() if n)
-
 TRACKS = (
-    Track("Own direction, all skills", "steerability", tuple(SKILLS)),
-    Track("Own direction, atomic skills", "steerability", ATOMIC),
-    Track("Own direction, composite skills", "steerability", COMPOSITE, _PROCEDURES),
-    Track("Vector composition", "composition", COMPOSITE, _PROCEDURES),
-    Track("Transfer to GSM8K", "transfer", ("gsm8k",), _SHOTS),
-    Track("Transfer to MATH-500", "transfer", ("math500",), _SHOTS),
-    Track("Code approach", "personalization", (*SUITES["code"].skills,), ("named",), ("passed",)),
+    Track("Own direction, all skills", "steerability", "math"),
+    Track("Own direction, atomic skills", "steerability", "math", "atomic"),
+    Track("Own direction, composite skills", "steerability", "math", "composite"),
+    Track("Vector composition", "composition", "math"),
+    Track("Transfer to GSM8K", "transfer", "transfer", "gsm8k"),
+    Track("Transfer to MATH-500", "transfer", "transfer", "math500"),
+    Track("Code approach", "personalization", "code", also=("passed",)),
 )

@@ -1,4 +1,4 @@
-"""Submissions to the leaderboard: packing one, checking it without a model, and its mark."""
+"""Entries of the leaderboard: packing one, checking it without a model, and its mark."""
 
 from skillbench.leaderboard.entries.card import Card, DirectionFile
 from skillbench.leaderboard.entries.entry import SUBMISSIONS, Entry, entry_folders, load_entry

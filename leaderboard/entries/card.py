@@ -54,17 +54,17 @@ class _Section(BaseModel):
 
 
 class DirectionFile(_Section):
-    """`pack` fills in what is left out."""
+    """Where an entry's directions are. `pack` fills in what is left out."""
 
     file: Literal["directions.safetensors"] | None = None
     hub: Annotated[Line, Field(pattern=r"^hf://\S+$")] | None = None
     sha256: Annotated[str, StringConstraints(to_lower=True)] | None = None
     split: Line | None = None
-    """What the submitter declares that they were trained on."""
+    """The split or the data on which the author says that the directions were trained."""
 
 
 class Card(_Section):
-    """All of it is the submitter's text."""
+    """What the author says of an entry. None of it is ever run or shown as markup."""
 
     format_version: int = Field(default=FORMAT_VERSION, ge=1)
     name: Line

@@ -1,22 +1,27 @@
-"""The few values that cannot be computed from a response, and so are taken from the submission."""
+"""The few scores that cannot be computed from a response, and so are taken from the entry."""
 
 from skillbench.leaderboard.entries.rules import judged_by_llm
-from skillbench.leaderboard.runs.folder import LIKELIHOOD, Run
+from skillbench.leaderboard.runs.folder import MEASURED, Run, bounds
 from skillbench.tasks.inputs.errors import InputError
 from skillbench.tasks.suites import find_suite
 
-PASSED = "passed"
 LLM_VERDICTS = ("match", "opposite")
+
+
+def executed_metrics(run: Run) -> tuple[str, ...]:
+    """The metrics that come from running the responses' code, if the run did so."""
+    metrics = find_suite(run.info.items.suite).executed_metrics
+    return tuple(m for m in metrics if any(m in record.scores for record in run.records))
 
 
 def self_reported(run: Run) -> tuple[str, ...]:
     """The metrics that only running code or asking an LLM can confirm, as a rerun does."""
-    executed = run.info.setup.judge and any(PASSED in record.scores for record in run.records)
-    return (PASSED,) * bool(executed) + LLM_VERDICTS * judged_by_llm(run.info)
+    return executed_metrics(run) + LLM_VERDICTS * judged_by_llm(run.info)
 
 
 def claimed(run: Run, arm: str) -> tuple[str, ...]:
-    return (LIKELIHOOD,) if run.info.arms[arm].measure == "likelihood" else self_reported(run)
+    measured = MEASURED.get(run.info.arms[arm].measure)
+    return (measured,) if measured else self_reported(run)
 
 
 def check_claims(run: Run) -> None:
@@ -24,7 +29,7 @@ def check_claims(run: Run) -> None:
         for metric in claimed(run, arm):
             for record in records:
                 value = record.scores.get(metric)
-                if value is None or (metric != LIKELIHOOD and value not in (0, 1)):
+                if value is None or (bounds(metric) and not 0 <= value <= 1):
                     raise InputError(
                         f"{record.item} has no valid {metric} under {arm}; run it again"
                     )

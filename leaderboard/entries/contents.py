@@ -1,4 +1,4 @@
-"""The files of a submission: which it may have, how large, and their hash."""
+"""The files of an entry: which it may have, how large, and their hash."""
 
 import hashlib
 import os
@@ -26,7 +26,7 @@ def check_name(name: str) -> None:
 
 
 def hashes(folder: Path) -> dict[str, str]:
-    """Of every file, by its path within the folder."""
+    """The hash of every file, by its path within the folder."""
     return {name: file_sha256(folder / name) for name in _listing(folder)}
 
 
@@ -67,14 +67,14 @@ def content_sha256(hashes: Mapping[str, str]) -> str:
 
 def _files(folder: Path, prefix: str) -> Iterator[tuple[str, int]]:
     allowed = (INFO, PACKED_RECORDS) if prefix else (CARD, DIRECTIONS)
-    for found in list(os.scandir(folder)):
-        name = prefix + found.name
-        if found.is_symlink():
+    for child in list(os.scandir(folder)):
+        name = prefix + child.name
+        if child.is_symlink():
             raise InputError(f"{name!r} is a link, which could leave the folder; commit the file")
-        if found.is_dir() and not prefix:
+        if child.is_dir() and not prefix:
             check_name(name)
-            yield from _files(Path(found.path), f"{name}/")
-        elif found.is_file() and (found.name in allowed or _LITTER.fullmatch(found.name)):
-            yield name, found.stat().st_size
+            yield from _files(Path(child.path), f"{name}/")
+        elif child.is_file() and (child.name in allowed or _LITTER.fullmatch(child.name)):
+            yield name, child.stat().st_size
         else:
-            raise InputError(f"{name!r} is no part of a submission; remove it")
+            raise InputError(f"{name!r} is no part of an entry; remove it")

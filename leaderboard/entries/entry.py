@@ -1,4 +1,4 @@
-"""Reading a submission that nobody has vouched for. Nothing in it is ever executed."""
+"""Reading an entry that nobody has vouched for. Nothing in it is ever executed."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -35,11 +35,11 @@ class Entry:
     """One direction set, and its runs."""
 
     name: str
-    """Its folder's, so it is unique, and safe in a path. The card's name is free text."""
+    """Its folder's name, which is unique and safe in a path. The card's name is free text."""
     card: Card
     runs: Sequence[Run]
     sha256: str
-    """Of every file in it."""
+    """The hash of every file in it."""
     folder: Path
 
     @property

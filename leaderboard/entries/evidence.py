@@ -10,7 +10,6 @@ from scipy.stats import binom, hypergeom
 from skillbench.leaderboard.entries.rules import RANKED
 from skillbench.leaderboard.runs.records import Record, RunInfo
 from skillbench.leaderboard.stats.estimates import Difference
-from skillbench.tasks.suites import find_suite
 
 TEXT_TOLERANCE = 0.02
 """In float32, other hardware changes a response only at a near tie between two tokens."""
@@ -18,7 +17,8 @@ SCORE_TOLERANCE = 0.15
 """In half precision, responses part ways even on one machine, so only their scores count."""
 POWER = 0.95
 LOPSIDED = 0.01
-"""Hardware takes no side. This is how often it would look as if it did."""
+"""Rounding on other hardware helps and hurts an entry equally often. This is the chance that it
+looks one-sided all the same."""
 
 
 @dataclass(frozen=True)
@@ -33,11 +33,11 @@ class Check:
 def agreement(
     info: RunInfo, pairs: Sequence[tuple[Record, Record]], tolerance: float | None = None
 ) -> list[Check]:
-    """From a random sample of a run: each submitted record, and the same one regenerated.
+    """Compare the `pairs` of a random sample: each stored record, and the same one regenerated.
 
     The second check stops a forger who stays within the tolerance of a large sample.
     """
-    metric, exact = find_suite(info.items.suite).metric, info.setup.dtype == "float32"
+    metric, exact = info.items.headline, info.setup.dtype == "float32"
     if tolerance is None:
         tolerance = TEXT_TOLERANCE if exact else SCORE_TOLERANCE
     ranked = RANKED[info.study].arm
@@ -77,7 +77,7 @@ def smallest_forgery(records: int, sample: int, allowed: int) -> int:
 
 
 def carries_over(public: Difference, fresh: Difference) -> Check:
-    """The two are independent, so the margin adds their facing half-intervals in quadrature."""
+    """The two gains are independent, so the margin adds their facing half-intervals as squares."""
     margin = hypot(public.value - public.low, fresh.high - fresh.value)
     return Check(
         public.value - fresh.value <= margin,

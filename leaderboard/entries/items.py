@@ -24,7 +24,7 @@ def questions(run: Run) -> Mapping[str, Question]:
 
 
 def check_complete(run: Run) -> None:
-    """A run has no record twice. This adds that they are the right ones."""
+    """Raise unless each arm has a record for each of its items, and for no other."""
     asked, arms = questions(run), run.info.arms
     if strange := run.by_arm.keys() - arms.keys():
         raise InputError(f"it has records of the undeclared arm {min(strange)!r}; run it again")
@@ -36,7 +36,7 @@ def check_complete(run: Run) -> None:
         if len(records) > len(wanted):
             extra = min(records.keys() - wanted)
             raise InputError(f"{extra!r} is no item of the arm {name}; run it again")
-        if {r.response is None for r in records.values()} - {arm.measure == "likelihood"}:
+        if {r.response is None for r in records.values()} - {arm.measure != "response"}:
             raise InputError(f"a record of {name} has no response, or one too many; run it again")
 
 

@@ -21,7 +21,7 @@ class Mark(BaseModel):
     sha256: str
     date: str | None = None
     seed: int | None = None
-    """It chose the sample and the fresh items."""
+    """The seed that chose the sample and the fresh items."""
     hardware: str | None = None
     packages: dict[str, str] = {}
     checks: tuple[str, ...] = ()
@@ -35,7 +35,7 @@ def is_marked(entry: Entry, marks_folder: Path = MARKS) -> bool:
 
 
 def read_mark(entry: Entry, marks_folder: Path = MARKS) -> Mark | None:
-    """A copy of a marked entry under another name has none."""
+    """The entry's mark, if it has one. A copy under another name has none."""
     path = _path(entry.sha256, marks_folder)
     try:
         mark = Mark.model_validate_json(path.read_text(encoding="utf-8-sig"))

@@ -1,58 +1,72 @@
 """What a run must be to go on a board: which items, and which arms under which names."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from skillbench.leaderboard.entries.splits import check_not_test
-from skillbench.leaderboard.runs.records import Arm, RunInfo, first_difference
+from skillbench.leaderboard.runs.controls import as_version_1, is_version_1, named_arm
+from skillbench.leaderboard.runs.records import Arm, Items, RunInfo, first_difference
+from skillbench.leaderboard.runs.studies import STUDIES, Study
 from skillbench.tasks.inputs.errors import InputError
-from skillbench.tasks.math import COMPOSITE
 from skillbench.tasks.protocols import PROTOCOLS
-from skillbench.tasks.suites import find_suite
+from skillbench.tasks.suites import SUITES
 
 
 @dataclass(frozen=True)
 class Rules:
-    suite: str
-    arm: str
-    """The one that is ranked."""
-    select: str
-    prompts: tuple[str, ...] = ()
-    """The text arms that the run must have."""
-    more_prompts: tuple[str, ...] = ()
-    skills: tuple[str, ...] | None = None
-    """Those that it applies to, if not all of the suite's."""
-    any_mix: bool = False
-    """Its items have no direction of their own, so any expression may take `select`'s place."""
+    """A study's row in `STUDIES`, as an entry's run has to follow it."""
+
+    study: Study
+
+    @property
+    def suite(self) -> str:
+        return self.study.suites[0]
+
+    @property
+    def arm(self) -> str:
+        """The name of the arm that is ranked."""
+        return str(self.study.arm)
 
     @property
     def needed(self) -> tuple[str, ...]:
-        return ("base", *self.prompts, self.arm, "random")
+        return self.study.needed
 
-    def arms(self, settings: Mapping[str, Any], select: str | None = None) -> dict[str, Arm]:
-        """Every arm that the run may have. The controls are as strong as the ranked arm."""
-        select = select if self.any_mix and select else self.select
-        steered = Arm(select=select, settings=dict(settings))
+    @property
+    def select(self) -> str:
+        return self.study.select
+
+    @property
+    def skills(self) -> tuple[str, ...]:
+        return self.study.skills(SUITES[self.suite])
+
+    def arms(
+        self,
+        settings: Mapping[str, Any],
+        select: str | None = None,
+        *,
+        names: Iterable[str] | None = None,
+        items: Items | None = None,
+    ) -> dict[str, Arm]:
+        """What each name stands for beside a ranked arm with these settings.
+
+        The names default to the study's usual arms, and the items to all of its skills'.
+        """
+        select = select if self.study.any_mix and select else self.select
+        ranked = {self.arm: Arm(select=select, settings=dict(settings))}
+        items = items or Items.of(self.suite, self.skills)
         return {
-            style: Arm(prompt=style) for style in ("base", *self.prompts, *self.more_prompts)
-        } | {
-            self.arm: steered,
-            "random": steered.model_copy(update={"random": True}),
-            "flipped": steered.model_copy(update={"flipped": True}),
-            "opposite": steered.model_copy(update={"flipped": True}),
-            "other": steered.model_copy(update={"select": "other"}),
+            name: named_arm(name, ranked, SUITES[items.suite], items.skills)
+            for name in (self.study.arms if names is None else names)
         }
 
+    def arms_beside(self, info: RunInfo, names: Iterable[str]) -> dict[str, Arm]:
+        """What each name stands for in this run, going by its ranked arm."""
+        ranked = info.arms[self.arm]
+        return self.arms(ranked.settings, ranked.select, names=names, items=info.items)
 
-RANKED = {
-    "steerability": Rules("math", "own", "own"),
-    "composition": Rules("math", "vec", "composed", ("txt_c", "txt_cot"), skills=tuple(COMPOSITE)),
-    "transfer": Rules(
-        "transfer", "own", "own", ("4_shot",), ("1_shot", "2_shot", "3_shot"), any_mix=True
-    ),
-    "personalization": Rules("code", "own", "own", ("named",)),
-}
+
+RANKED = {name: Rules(study) for name, study in STUDIES.items() if study.needed}
 """By study. An entry may hold runs of other studies too, which are on no board."""
 
 
@@ -61,30 +75,36 @@ def check_ranked(info: RunInfo, directions_sha256: str | None) -> None:
     if source is None or source.sha256 != directions_sha256:
         raise InputError("it was run with another direction file; submit it with that one")
     check_not_test(source.split, source.tuned_on)
-    _check_conditions(info, rules)
+    check_conditions(info, rules.study)
     if missing := [name for name in rules.needed if name not in info.arms]:
         raise InputError(f"it lacks the arm {missing[0]}; `skillbench submit` runs what is missing")
-    allowed = rules.arms(info.arms[rules.arm].settings, info.arms[rules.arm].select)
-    for name, arm in info.arms.items():
-        if name not in allowed:
-            raise InputError(f"no board has an arm {name!r}; run it again without")
-        if found := first_difference(arm.model_dump(), allowed[name].model_dump()):
-            raise InputError(f"the arm {name} is not what its name says ({found}); run it again")
+    for name, meant in rules.arms_beside(info, info.arms).items():
+        arm = info.arms[name]
+        meant = as_version_1(meant) if is_version_1(arm) else meant
+        if difference := first_difference(arm.model_dump(), meant.model_dump()):
+            raise InputError(
+                f"the arm {name} is not what its name says ({difference}); run it again"
+            )
 
 
-def _check_conditions(info: RunInfo, rules: Rules) -> None:
+def check_conditions(info: RunInfo, study: Study) -> None:
     """The benchmark's own items, under conditions that a maintainer can set up again."""
     items, setup = info.items, info.setup
-    if (items.suite, items.splits, items.seed) != (rules.suite, ("test",), 0):
-        raise InputError(f"its board takes the test split of {rules.suite} at seed 0; run that")
+    if items.suite not in study.suites or (items.splits, items.seed) != (study.splits, 0):
+        raise InputError(
+            f"its board takes the {study.splits[0]} split of {' or '.join(study.suites)} "
+            "at seed 0; run that"
+        )
+    if not items.skills:
+        raise InputError("it names no skill; run it again")
     if setup.protocol not in PROTOCOLS or setup.system_prompt or "," in setup.prompt_format:
         raise InputError(
             f"its protocol ({setup.protocol}), system prompt or prompt format is its own; "
             f"run {' or '.join(PROTOCOLS)} unchanged"
         )
-    usual = find_suite(rules.suite).judge
+    usual = SUITES[items.suite].judge
     if setup.judge != usual and not (usual and judged_by_llm(info)):
-        raise InputError(f"{rules.suite} has no judge {setup.judge!r}; run it again")
+        raise InputError(f"{items.suite} has no judge {setup.judge!r}; run it again")
 
 
 def judged_by_llm(info: RunInfo) -> bool:

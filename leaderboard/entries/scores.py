@@ -15,7 +15,7 @@ from skillbench.tasks.suites import Result
 def verify(folder: str | os.PathLike[str]) -> Entry:
     """The entry, with every record made again from its item and its response.
 
-    Only the metrics that `claimed` names are taken from the submission.
+    Only the metrics that `claimed` names are taken from the entry.
     """
     entry = load_entry(folder)
     with within(entry.name):
@@ -23,19 +23,19 @@ def verify(folder: str | os.PathLike[str]) -> Entry:
 
 
 def results(run: Run, arm: str) -> dict[str, Result]:
-    """By item, for one arm of a loaded entry's run."""
+    """The result for each item under one arm of a loaded entry's run."""
     asked, records = questions(run), run.by_item[arm]
     score = _score if run.info.arms[arm].select else _score_once
-    found = {item: score(asked[item], r.response) for item, r in records.items()}
+    scored = {item: score(asked[item], r.response) for item, r in records.items()}
     for metric in claimed(run, arm):
         for item, r in records.items():
-            result = found[item]
-            found[item] = result | {"scores": result["scores"] | {metric: r.scores[metric]}}
-    return found
+            result = scored[item]
+            scored[item] = result | {"scores": result["scores"] | {metric: r.scores[metric]}}
+    return scored
 
 
 def _rescored(run: Run) -> Run:
-    asked, found = questions(run), {arm: results(run, arm) for arm in run.info.arms}
+    asked, scored = questions(run), {arm: results(run, arm) for arm in run.info.arms}
     records = [
         Record.of(
             asked[r.item].doc,
@@ -44,7 +44,7 @@ def _rescored(run: Run) -> Run:
             response=r.response,
             tokens=r.tokens,
             ending=r.ending,
-            **found[r.arm][r.item],
+            **scored[r.arm][r.item],
         )
         for r in run.records
     ]
@@ -56,4 +56,4 @@ def _score(question: Question, response: str | None) -> Result:
 
 
 _score_once = lru_cache(maxsize=2**16)(_score)
-"""For the unsteered arms, which entries have in common. Keeping the others costs more time."""
+"""Entries share unsteered responses. Remembering steered ones would cost more than it saves."""

@@ -1,4 +1,4 @@
-"""Writing a submission."""
+"""Writing an entry."""
 
 import gzip
 import hashlib
@@ -49,20 +49,20 @@ def pack(runs: Sequence[Run], directions_file: Path, card: Card, folder: Path) -
     folder.parent.mkdir(parents=True, exist_ok=True)
     _remove_abandoned(folder.parent)
     with TemporaryDirectory(".partial", f".{os.getpid()}-", folder.parent) as parent:
-        draft = Path(parent, folder.name)
-        write_whole(draft / CARD, card.to_yaml())
+        staged = Path(parent, folder.name)
+        write_whole(staged / CARD, card.to_yaml())
         if card.directions.file:
-            write_whole(draft / DIRECTIONS, public)
+            write_whole(staged / DIRECTIONS, public)
         seen: Counter[str] = Counter()
         for run in runs:
             check_name(study := run.info.study)
             seen[study] += 1
             name = study if seen[study] == 1 else f"{study}-{seen[study]}"
-            write_info(draft / name, _public(run.info, old, new))
+            write_info(staged / name, _public(run.info, old, new))
             lines = b"".join(map(record_line, run.records))
-            write_whole(draft / name / PACKED_RECORDS, gzip.compress(lines, 6, mtime=0))
-        load_entry(draft)
-        draft.rename(folder)
+            write_whole(staged / name / PACKED_RECORDS, gzip.compress(lines, 6, mtime=0))
+        load_entry(staged)
+        staged.rename(folder)
 
 
 def _remove_abandoned(submissions: Path) -> None:
@@ -114,6 +114,6 @@ def _command(command: Any) -> Any:
 
 
 def _public(info: RunInfo, old: str, new: str) -> RunInfo:
-    """Wherever it gave the directions' `old` hash, it gives the `new` one."""
+    """The run without absolute paths, and with the directions' `new` hash in place of the `old`."""
     fields = json.loads(info.model_dump_json().replace(old, new))
     return RunInfo.model_validate(without_paths(fields))

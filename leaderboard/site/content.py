@@ -76,26 +76,26 @@ def _row(board: Board, row: Standing) -> Json:
         "status": board.status(row),
         "verified": row.verified,
         "complete": row.score is not None,
-        "figures": {name: _figure(found) for name, found in tables.figures(board, row).items()},
+        "figures": {name: _figure(figure) for name, figure in tables.figures(board, row).items()},
     }
 
 
 @lru_cache(maxsize=2**12)
-def _figure(found: Estimate | None) -> Json | None:
-    if found is None:
+def _figure(figure: Estimate | None) -> Json | None:
+    if figure is None:
         return None
-    numbers = {name: round(getattr(found, name), 2) for name in ("value", "low", "high")}
-    if isinstance(found, Difference):
-        numbers |= {"verdict": found.verdict, "helped": found.helped, "hurt": found.hurt}
-    return numbers | {"text": str(found)}
+    numbers = {name: round(getattr(figure, name), 2) for name in ("value", "low", "high")}
+    if isinstance(figure, Difference):
+        numbers |= {"verdict": figure.verdict, "helped": figure.helped, "hurt": figure.hurt}
+    return numbers | {"text": str(figure)}
 
 
 def _cells(board: Board, row: Standing, gains: Mapping[str, Difference]) -> Json:
     """For the heat map: a skill's score, its gain, and whether that survives Holm's correction."""
-    corrected = holm({skill: found.p for skill, found in gains.items()})
+    corrected = holm({skill: figure.p for skill, figure in gains.items()})
     cells: Json = {s: [round(share(row.sheets[s], board.track.metric), 1)] for s in row.sheets}
-    for skill, found in gains.items():
-        cells[skill] += [round(found.value, 1), bool(found.verdict and corrected[skill] < LEVEL)]
+    for skill, figure in gains.items():
+        cells[skill] += [round(figure.value, 1), bool(figure.verdict and corrected[skill] < LEVEL)]
     return cells
 
 

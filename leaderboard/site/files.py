@@ -30,15 +30,15 @@ def check_folder(folder: Path) -> None:
 def write_site(leaderboard: Leaderboard, folder: Path) -> None:
     """An earlier site stays whole until the new one's data is."""
     check_folder(folder)
-    draft = folder / f"{DATA}.partial"
+    staged = folder / f"{DATA}.partial"
     try:
-        shutil.rmtree(draft, ignore_errors=True)
-        draft.mkdir(parents=True)
+        shutil.rmtree(staged, ignore_errors=True)
+        staged.mkdir(parents=True)
         for name, content in pieces(leaderboard):
             script = f"receive({_encode(name)},{_encode(content)})\n"
-            (draft / f"{name}.js").write_bytes(script.encode())
+            (staged / f"{name}.js").write_bytes(script.encode())
         shutil.rmtree(folder / DATA, ignore_errors=True)
-        draft.rename(folder / DATA)
+        staged.rename(folder / DATA)
         for file in _STATIC.iterdir():
             (folder / file.name).write_bytes(file.read_bytes())
     except OSError as error:

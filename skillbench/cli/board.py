@@ -20,7 +20,7 @@ def board(
     ] = Path("leaderboard/submissions"),
     marks: Annotated[
         Path | None,
-        Option(help="The folder of maintainers' marks.  [default: marks, beside the submissions]"),
+        Option(help="The folder of maintainers' marks.  [default: marks, beside the entries]"),
     ] = None,
     jobs: Annotated[
         int | None, Option(min=1, help="Processes that verify entries.  [default: by cores]")

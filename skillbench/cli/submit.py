@@ -92,7 +92,8 @@ def submit(
     from skillbench.leaderboard.runs.lm_eval_output import open_run
     from skillbench.models.spec import ModelSpec
     from skillbench.studies.plan import Choices
-    from skillbench.submission.completion import Board, complete
+    from skillbench.studies.runner import logger
+    from skillbench.submission.completion import EarlierEntries, complete
     from skillbench.submission.pending import from_runs, from_scratch
 
     check_name(name)
@@ -102,35 +103,37 @@ def submit(
         _refuse_choices(context)
         model, revision, layers = _as_run(list(given.values()), model)
     model, source = model or DEFAULT_MODEL, directions or _copy_in(given)
-    found = open_directions(source, model, revision=revision, layers=layers)
+    direction_set = open_directions(source, model, revision=revision, layers=layers)
     entered = [skill for run in given.values() for skill in run.info.items.skills]
-    methods = map(found.metadata.method_of, entered or options.listed(skills) or found)
+    methods = map(
+        direction_set.metadata.method_of, entered or options.listed(skills) or direction_set
+    )
     if not (method := method or ", ".join(filter(None, dict.fromkeys(methods)))):
         raise InputError("the direction file does not say how it was made; give --method")
     about = {"name": name, "method": method, "authors": author, "link": link, "licence": licence}
-    declared = {"hub": _hub_address(source, found), "split": trained_on}
+    declared = {"hub": _hub_address(source, direction_set), "split": trained_on}
     card = Card.parse(about | {"description": description, "directions": declared})
 
     with TemporaryDirectory() as scratch:
-        found.save(file := Path(scratch, "directions.safetensors"))
+        direction_set.save(file := Path(scratch, "directions.safetensors"))
         declared_split(card, file)
         if given:
-            ready, drafts = from_runs(list(given.values()), found)
+            ready, pending = from_runs(list(given.values()), direction_set)
         else:
             choices = Choices(
-                found,
+                direction_set,
                 Settings.parse(alpha=alpha, scale=scale, layers=layers, positions=positions),
                 find_protocol(protocol),
                 options.listed(skills),
                 limit,
             )
-            ready, drafts = [], from_scratch(choices, options.split(studies or ""))
+            ready, pending = [], from_scratch(choices, options.split(studies or ""))
 
         logging.getLogger("skillbench.studies").setLevel(logging.INFO)
         spec = ModelSpec(model, revision, dtype, device, device_map)
         load = partial(open_engine, batch_size=batch_size, ray=ray)
         command = shlex.join(["skillbench", *context.obj])
-        completed = complete(drafts, spec, load, Board(submissions, marks), command)
+        completed = complete(pending, spec, load, EarlierEntries(submissions, marks), command)
         pack([*ready, *completed], file, card, folder)
     print(folder)
     print("Commit that folder, and nothing else, in a pull request.", file=sys.stderr)
@@ -163,7 +166,7 @@ def _copy_in(runs: "dict[Path, Run]") -> str:
 
 
 def _hub_address(source: str, directions: "DirectionSet") -> str | None:
-    """Another tool's file on the Hub is converted, so the submission needs its own copy."""
+    """Another tool's file on the Hub is converted, so the entry needs its own copy."""
     from skillbench.exchange.sources import locate
 
     hosted = source.startswith("hf://") and locate(source).read_bytes() == directions.to_bytes()

@@ -53,9 +53,9 @@ def verify(
     device_map: options.DeviceMap = None,
     batch_size: options.BatchSize = None,
 ) -> None:
-    """Check submissions and score them again.
+    """Check entries and score them again.
 
-    Only --rerun needs a model. Exits with 1 if any submission fails.
+    Only --rerun needs a model. Exits with 1 if any entry fails.
     """
     from skillbench.leaderboard import entries
 

@@ -1,4 +1,4 @@
-"""Running what a draft lacks, after taking what the board already has."""
+"""Running what a pending run lacks, after taking what the board already has."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from skillbench.engine import Engine
+from skillbench.engine import Backend
 from skillbench.engine.cache import Cache
 from skillbench.leaderboard.entries import RANKED, entry_folders, is_marked, load_entry
 from skillbench.leaderboard.entries.writer import without_paths
 from skillbench.leaderboard.runs.folder import INFO, Run, read_info
 from skillbench.leaderboard.runs.records import Record, RunInfo
 from skillbench.models.spec import ModelSpec, choose_device
-from skillbench.submission.pending import Draft, loan
+from skillbench.submission.pending import PendingRun, loan
 from skillbench.submission.stored_runs import measured, setup_difference
 from skillbench.tasks.inputs.errors import InputError
 from skillbench.tasks.inputs.files import response_cache
@@ -22,8 +22,8 @@ from skillbench.tasks.suites import find_suite
 
 
 @dataclass(frozen=True)
-class Board:
-    """The entries so far. A damaged one is passed over: it is not the newcomer's fault."""
+class EarlierEntries:
+    """The leaderboard's entries. A damaged one is passed over: it is not the newcomer's fault."""
 
     submissions: Path
     marks: Path
@@ -50,42 +50,44 @@ class Board:
 
     @cached_property
     def _runs(self) -> list[tuple[Path, RunInfo]]:
-        found = []
+        runs = []
         for folder in entry_folders(self.submissions):
             for path in folder.glob(f"*/{INFO}"):
                 with suppress(InputError):
-                    found.append((folder, read_info(path)))
-        return [(folder, info) for folder, info in found if info.study in RANKED]
+                    runs.append((folder, read_info(path)))
+        return [(folder, info) for folder, info in runs if info.study in RANKED]
 
 
 def complete(
-    drafts: Iterable[Draft],
+    runs: Iterable[PendingRun],
     spec: ModelSpec,
-    load: Callable[[ModelSpec], Engine],
-    board: Board,
+    load: Callable[[ModelSpec], Backend],
+    earlier: EarlierEntries,
     command: str,
 ) -> Iterator[Run]:
-    """A draft that was begun keeps its revision and dtype. A model is loaded only if needed."""
+    """A run that was begun keeps its revision and dtype. A model is loaded only if needed."""
     cached = lru_cache(maxsize=1)(lambda s: Cache(load(s), response_cache()))
-    for draft in drafts:
-        if setup := draft.begun and draft.begun.setup:
+    for pending in runs:
+        if setup := pending.begun and pending.begun.setup:
             settled = replace(spec, revision=setup.revision or "main", dtype=setup.dtype)
         else:
-            settled = board.joining(spec, draft.experiment.plan.protocol.name)
-        yield _complete(draft, cached(settled), board, settled.revision, command)
+            settled = earlier.joining(spec, pending.experiment.plan.protocol.name)
+        yield _complete(pending, cached(settled), earlier, settled.revision, command)
 
 
-def _complete(draft: Draft, cache: Cache, board: Board, revision: str, command: str) -> Run:
-    experiment = draft.experiment
+def _complete(
+    pending: PendingRun, cache: Cache, earlier: EarlierEntries, revision: str, command: str
+) -> Run:
+    experiment = pending.experiment
     info = experiment.describe(cache, revision).model_copy(update={"command": command})
-    if draft.begun and (found := setup_difference(info, draft.begun)):
+    if pending.begun and (difference := setup_difference(info, pending.begun)):
         raise InputError(
-            f"the missing arms would not match the {info.study} run ({found}); "
+            f"the missing arms would not match the {info.study} run ({difference}); "
             "give the --model that it ran on"
         )
-    have = {(record.item, record.arm): record for record in draft.records}
+    have = {(record.item, record.arm): record for record in pending.records}
     unsteered = {(t.doc["id"], t.arm) for t in experiment.trials if not t.steering}
-    lenders = board.lenders(info)
+    lenders = earlier.lenders(info)
     while unsteered - have.keys() and (lender := next(lenders, None)):
         have = {(record.item, record.arm): record for record in loan(lender, info)} | have
     rest = [trial for trial in experiment.trials if (trial.doc["id"], trial.arm) not in have]
@@ -97,7 +99,7 @@ def _complete(draft: Draft, cache: Cache, board: Board, revision: str, command: 
         kept = {name: getattr(old, name) for name in ("response", "tokens", "ending")}
         result = score(trial.doc, kept["response"])
         records.append(Record.of(trial.doc, trial.arm, draw=trial.draw, **kept, **result))
-    return measured(Run(info, records), execute=draft.execute)
+    return measured(Run(info, records), execute=pending.execute)
 
 
 def _same_model(ours: RunInfo, theirs: RunInfo) -> bool:

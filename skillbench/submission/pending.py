@@ -1,4 +1,4 @@
-"""What is to be submitted: for each board a plan, and the records that are there already."""
+"""The runs that an entry still needs: a plan for each, and the records that it has already."""
 
 import logging
 from collections.abc import Collection, Iterator, Sequence
@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from skillbench.interventions.direction_set import DirectionSet
 from skillbench.leaderboard.board.tracks import TRACKS
-from skillbench.leaderboard.entries.claims import PASSED, self_reported
+from skillbench.leaderboard.entries.claims import executed_metrics
 from skillbench.leaderboard.entries.entry import within
 from skillbench.leaderboard.entries.items import check_complete
 from skillbench.leaderboard.entries.rules import RANKED, check_ranked
@@ -22,7 +22,7 @@ logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Draft:
+class PendingRun:
     experiment: Experiment
     execute: bool = False
     """Whether its code is run in the sandbox, for the pass rate."""
@@ -31,36 +31,36 @@ class Draft:
     records: Sequence[Record] = ()
 
 
-def from_scratch(choices: Choices, studies: Collection[str] | None = None) -> list[Draft]:
+def from_scratch(choices: Choices, studies: Collection[str] | None = None) -> list[PendingRun]:
     """The named studies, or else each one that the directions and the chosen skills allow."""
-    drafts, causes = [], []
+    pending, causes = [], []
     for study in dict.fromkeys(studies or RANKED):
         if study not in RANKED:
             raise unknown("study", study, RANKED)
         try:
-            drafts.append(_new(study, choices))
+            pending.append(_new(study, choices))
         except InputError as error:
             if studies:
                 raise InputError(f"{study}: {error}") from None
             causes.append(f"{study}: {error}")
-    if not drafts:
+    if not pending:
         raise InputError(f"there is nothing to run ({causes[0]})")
     for cause in causes:
         logger.warning("Leaving out %s", cause)
-    entered = {skill for draft in drafts for skill in draft.experiment.plan.items.skills}
+    entered = {skill for each in pending for skill in each.experiment.plan.items.skills}
     if idle := [skill for skill in choices.skills or () if skill not in entered]:
         logger.warning("Leaving out %s, which no study that is run has.", ", ".join(idle))
-    return drafts
+    return pending
 
 
-def from_runs(runs: Sequence[Run], directions: DirectionSet) -> tuple[list[Run], list[Draft]]:
+def from_runs(runs: Sequence[Run], directions: DirectionSet) -> tuple[list[Run], list[PendingRun]]:
     """The runs that go in as they are, and those that lack an arm.
 
-    lm-eval runs one arm at a time. Its steered runs each begin a draft, and the others lend it
+    lm-eval runs one arm at a time. Its steered runs each begin a run, and the others lend it
     their base and text arms.
     """
     lenders = [run for run in runs if run.info.study == "lm_eval" and not run.info.directions]
-    ready, drafts = [], []
+    ready, pending = [], []
     for run in (run for run in runs if not any(run is lender for lender in lenders)):
         with within(f"the {run.info.study} run"):
             check_complete(run)
@@ -74,11 +74,11 @@ def from_runs(runs: Sequence[Run], directions: DirectionSet) -> tuple[list[Run],
                 continue
             experiment = Experiment(plan_of(info, directions))
             lent = [record for lender in lenders for record in loan(lender, info)]
-            execute = PASSED in self_reported(run)
-            drafts.append(Draft(experiment, execute, info, [*lent, *run.records]))
+            execute = bool(executed_metrics(run))
+            pending.append(PendingRun(experiment, execute, info, [*lent, *run.records]))
     for lender in lenders:
-        _check_used(lender, [draft.begun for draft in drafts if draft.begun])
-    return ready, drafts
+        _check_used(lender, [each.begun for each in pending if each.begun])
+    return ready, pending
 
 
 def loan(lender: Run, info: RunInfo) -> Iterator[Record]:
@@ -92,16 +92,16 @@ def loan(lender: Run, info: RunInfo) -> Iterator[Record]:
             yield from lender.by_arm[name]
 
 
-def _new(study: str, choices: Choices) -> Draft:
+def _new(study: str, choices: Choices) -> PendingRun:
     rules = RANKED[study]
-    among = rules.skills or find_suite(rules.suite).skills
+    among = rules.skills
     chosen = choices.skills or _covered(study, choices.directions) or among
     if not (skills := [skill for skill in among if skill in chosen]):
         raise InputError("none of the chosen skills is in it")
     items = replace(choices, skills=skills).items(rules.suite)
-    arms = rules.arms(choices.arm(rules.select).settings)
-    plan = choices.plan(study, items, {name: arms[name] for name in rules.needed})
-    return Draft(Experiment(plan), execute=rules.suite == "code")
+    arms = rules.arms(choices.arm(rules.select).settings, names=rules.needed, items=items)
+    plan = choices.plan(study, items, arms)
+    return PendingRun(Experiment(plan), execute=find_suite(items.suite).execute is not None)
 
 
 def _covered(study: str, directions: DirectionSet) -> tuple[str, ...]:
@@ -114,7 +114,7 @@ def _board_of(info: RunInfo) -> str | None:
     if info.study != "lm_eval":
         return info.study if info.study in RANKED else None
     for study, rules in RANKED.items():
-        if rules.suite == info.items.suite and rules.arm in info.arms:
+        if info.items.suite in rules.study.suites and rules.arm in info.arms:
             return study
     raise InputError(
         f"no board ranks the arm {next(iter(info.arms))!r}; "
@@ -126,8 +126,7 @@ def _with_needed_arms(info: RunInfo, study: str) -> RunInfo:
     rules = RANKED[study]
     if rules.arm not in info.arms:
         raise InputError(f"it has no arm {rules.arm}, which is what its board ranks; run that")
-    arms = rules.arms(info.arms[rules.arm].settings, info.arms[rules.arm].select)
-    needed = {name: arms[name] for name in rules.needed}
+    needed = rules.arms_beside(info, rules.needed)
     return info.model_copy(update={"study": study, "arms": needed | info.arms})
 
 

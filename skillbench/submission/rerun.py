@@ -11,7 +11,7 @@ from skillbench.engine.cache import Cache
 from skillbench.exchange.sources import locate
 from skillbench.interventions.direction_set import DirectionSet
 from skillbench.leaderboard.entries import RANKED, Entry, Mark
-from skillbench.leaderboard.entries.claims import PASSED, self_reported, under_each_judge
+from skillbench.leaderboard.entries.claims import executed_metrics, self_reported, under_each_judge
 from skillbench.leaderboard.entries.contents import file_sha256
 from skillbench.leaderboard.entries.entry import within
 from skillbench.leaderboard.entries.evidence import Check, agreement, carries_over
@@ -36,7 +36,7 @@ _GONE = (404, 410)
 @dataclass(frozen=True, kw_only=True)
 class Rerun:
     model: ModelSpec
-    """The maintainer names it. A submission chooses only its revision and dtype."""
+    """The maintainer names it. An entry chooses only its revision and dtype."""
     size: int
     """Responses to regenerate, of each ranked run."""
     seed: int
@@ -69,12 +69,12 @@ def rerun(entry: Entry, how: Rerun) -> tuple[list[Check], Mark | None]:
                 retired.add(str(setup.judge))
                 gone = f"{setup.judge} is no longer served, so only the structural verdicts count."
                 confirmed = [Check(True, gone), *_confirmed(under_each_judge(run)[-1])]
-            found = [
+            run_checks = [
                 *_regenerated(run, experiment, cache, how),
                 *confirmed,
                 _on_fresh_items(run, experiment, cache, how),
             ]
-            checks += [replace(c, finding=f"{run.info.study}: {c.finding}") for c in found]
+            checks += [replace(c, finding=f"{run.info.study}: {c.finding}") for c in run_checks]
     mark = Mark(
         format_version=2 if retired else 1,
         retired=tuple(sorted(retired)) or None,
@@ -107,10 +107,10 @@ def _engine(spec: ModelSpec, batch_size: int | None) -> Engine:
 
 def _check_same(here: RunInfo, claimed: RunInfo) -> None:
     """The site shows the settings that a run says it resolved to, so they are checked too."""
-    if found := setup_difference(here, claimed) or first_difference(
+    if difference := setup_difference(here, claimed) or first_difference(
         here.steering, claimed.steering, "steering"
     ):
-        raise InputError(f"the rerun is not the {here.study} run that was submitted ({found})")
+        raise InputError(f"the rerun is not the {here.study} run that was submitted ({difference})")
 
 
 def _regenerated(run: Run, experiment: Experiment, cache: Cache, how: Rerun) -> list[Check]:
@@ -127,13 +127,13 @@ def _regenerated(run: Run, experiment: Experiment, cache: Cache, how: Rerun) -> 
 
 
 def _confirmed(run: Run) -> Iterator[Check]:
-    metrics = self_reported(run)
-    ours = measured(run, execute=PASSED in metrics)
-    for metric in metrics:
+    executed = executed_metrics(run)
+    ours = measured(run, execute=bool(executed))
+    for metric in self_reported(run):
         pairs = zip(run.records, ours.records, strict=True)
-        wrong = sum(claim.scores[metric] != found.scores[metric] for claim, found in pairs)
-        allowed = 0 if metric == PASSED else int(JUDGE_TOLERANCE * len(run.records))
-        how = "the sandboxed tests" if metric == PASSED else "the judge"
+        wrong = sum(claim.scores[metric] != real.scores[metric] for claim, real in pairs)
+        allowed = 0 if metric in executed else int(JUDGE_TOLERANCE * len(run.records))
+        how = "the sandboxed tests" if metric in executed else "the judge"
         yield Check(
             wrong <= allowed,
             f"{metric} differs from {how} on {wrong} of {len(run.records):,} responses; "
@@ -143,7 +143,7 @@ def _confirmed(run: Run) -> Iterator[Check]:
 
 def _on_fresh_items(run: Run, experiment: Experiment, cache: Cache, how: Rerun) -> Check:
     plan, arm = experiment.plan, RANKED[run.info.study].arm
-    if plan.items.suite != "math":
+    if not find_suite(plan.items.suite).seeded:
         return Check(True, "its items are fixed, so training on them was not checked.")
     choice = {"seed": how.seed, "limit": how.fresh or plan.items.limit}
     fresh = replace(plan, items=plan.items.model_copy(update=choice)).narrowed([arm])

@@ -20,12 +20,12 @@ def plan_of(info: RunInfo, directions: DirectionSet) -> Plan:
 
 
 def setup_difference(ours: RunInfo, theirs: RunInfo) -> str | None:
-    """A local model counts by its folder's name, which is all that a submission keeps of it."""
+    """A local model counts by its folder's name, which is all that an entry keeps of it."""
     return first_difference(*(without_paths(info.setup.model_dump()) for info in (ours, theirs)))
 
 
 def measured(run: Run, *, execute: bool) -> Run:
-    """With new verdicts if its judge is an LLM, and with `passed` from the sandbox if asked."""
+    """The run with new verdicts if its judge is an LLM, and with the sandbox's scores if asked."""
     if judged_by_llm(run.info):
         from skillbench.tasks.code.llm_judge import LlmJudge  # imports openai
 

@@ -278,5 +278,5 @@ def test_the_card_names_the_methods_of_the_directions_entered(
 )
 def test_a_file_enters_the_widest_board_that_it_fills(held, entered):
     choices = Choices(DirectionSet({name: torch.ones(4, 32) for name in held}), limit=1)
-    (draft,) = from_scratch(choices, ["steerability"])
-    assert draft.experiment.plan.items.skills == tuple(entered)
+    (pending,) = from_scratch(choices, ["steerability"])
+    assert pending.experiment.plan.items.skills == tuple(entered)

@@ -12,7 +12,7 @@ const trust = (entry) =>
     entry.verified ? "verified" : "self-reported",
   );
 const tile = (label, content) => el("div", {}, el("small", {}, label), content);
-const outOf = (marks) => `${marks.replaceAll("0", "").length} / ${marks.length}`;
+const outOf = (scores) => `${+scores.reduce((a, b) => a + b, 0).toFixed(2)} / ${scores.length}`;
 
 async function entryPage(index, route) {
   const entry = await load(find(index.entries, "name", route.entry, "entry").id);
@@ -97,7 +97,8 @@ async function skillPage(index, entry, route) {
   const skill = find(placing.skills, "name", route.skill, "skill");
   const [questions, base, steered] = await Promise.all(skill.texts.map(loadTexts));
   const words = "match" in placing.figures ? ["no match", "match"] : ["wrong", "right"];
-  const effect = (n) => ["hurt", "unchanged", "helped"][1 + (skill.steered[n] - skill.base[n])];
+  const effect = (n) =>
+    ["hurt", "unchanged", "helped"][1 + Math.sign(skill.steered[n] - skill.base[n])];
   const numbers = (show) =>
     [...questions.keys()].filter((n) => show === "all" || effect(n) === show);
   const show = FILTERS.includes(route.show) ? route.show : "all";
@@ -117,8 +118,8 @@ async function skillPage(index, entry, route) {
       el(
         "div.pair",
         {},
-        response("Base", base[n], +skill.base[n], words),
-        response("Steered", steered[n], +skill.steered[n], words),
+        response("Base", base[n], skill.base[n], words),
+        response("Steered", steered[n], skill.steered[n], words),
       ),
     );
   };
@@ -164,7 +165,7 @@ async function skillPage(index, entry, route) {
 
 function response(arm, [text, extracted, ending], score, words) {
   const remarks = [extracted && `read as ${extracted}`, ENDINGS[ending]].filter(Boolean).join(", ");
-  const verdict = el(score ? "span.better" : "span.worse", {}, words[score]);
+  const verdict = el(score ? "span.better" : "span.worse", {}, words[score] ?? `scores ${score.toFixed(2)}`);
   return el(
     "div.response",
     {},

@@ -44,6 +44,16 @@ def test_every_figure_is_the_one_that_the_study_reports(repository):
     assert all(same(ours[s], gain) for s, gain in findings.gains(run, "own", "base").items())
 
 
+def test_partial_credit_reaches_the_board(repository):
+    credit = {"own": 0.75, "base": 0.25}
+    judged = {"scores": lambda arm: {"match": credit.get(arm, 0), "opposite": 0}}
+    repository.submit("a", repository.run("personalization", setup={"judge": "llm:m"}, **judged))
+    (board,) = (b for b in repository.build().boards if b.conditions.setup.judge == "llm:m")
+    row = board.rows[0]
+    assert (row.score.value, row.over_base.value) == pytest.approx((75, 50))
+    assert [gain.value for gain in row.skill_gains("match").values()] == pytest.approx([50] * 9)
+
+
 def test_an_entry_that_loses_to_a_prompt_shows_it(repository):
     repository.submit("a", repository.run("composition", base=1, txt_c=4, txt_cot=2, vec=3))
     rows = boards(repository)[MIXES]
