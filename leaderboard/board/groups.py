@@ -30,8 +30,13 @@ class EntrySheets:
     """One entry's sheets under one board's conditions, by role and then by skill."""
 
     summary: Summary
-    verified: bool
+    mark: Mark | None
+    """Only a mark that holds under these conditions."""
     roles: dict[str, dict[str, Sheet]] = field(default_factory=dict)
+
+    @property
+    def verified(self) -> bool:
+        return self.mark is not None
 
     def sheets(self, role: str) -> dict[str, Sheet]:
         return self.roles.get(role, {})
@@ -51,13 +56,13 @@ def group(entries: Iterable[tuple[Summary, Mark | None]]) -> Groups:
         for series in summary.series:
             info = summary.runs[series.run]
             setup = info.setup.model_copy(update={"judge": series.judge})
-            verified = mark is not None and series.judge not in (mark.retired or ())
+            holding = None if mark and series.judge in (mark.retired or ()) else mark
             for track in (track for track in TRACKS if track.suite == info.items.suite):
                 if sheets := {s: series.sheets[s] for s in track.skills if s in series.sheets}:
                     limit = max(len(sheet.clusters) for sheet in sheets.values())
                     key = Conditions(setup, track, info.items.version, limit)
                     members = groups.setdefault(key, {})
-                    roles = members.setdefault(summary.name, EntrySheets(summary, verified)).roles
+                    roles = members.setdefault(summary.name, EntrySheets(summary, holding)).roles
                     roles[series.role] = sheets | roles.get(series.role, {})
     return _worth_a_board({key: list(members.values()) for key, members in groups.items()})
 

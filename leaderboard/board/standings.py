@@ -1,6 +1,6 @@
 """One board: its controls, its entries' gains over them, and their ranks."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Literal
@@ -33,6 +33,8 @@ class Standing:
     over_random: Difference | None = None
     """Over the entry's own random control, which has its strength."""
     rank: int | None = None
+    rerun: int | None = None
+    """How many of the entry's responses a maintainer generated again."""
     source: str | None = None
     """The entry whose random control this is."""
 
@@ -48,6 +50,8 @@ class Board:
     conditions: Conditions
     rows: Sequence[Standing]
     """The ranked entries, the controls, the self-reported entries, then the incomplete ones."""
+    flagged: Collection[str] = ()
+    """The names of the entries that have a flag."""
 
     @property
     def track(self) -> Track:
@@ -57,6 +61,7 @@ class Board:
         if not row.sheets:
             return "not run"
         trust = "verified" if row.verified else "self-reported"
+        trust += ", flagged" * (row.name in self.flagged)
         covered = f"{len(row.sheets)} of {len(self.track.skills)} skills"
         return trust if row.score else f"{trust}, {covered}"
 
@@ -119,6 +124,7 @@ def _entry(track: Track, entry: EntrySheets, controls: Sequence[Standing]) -> St
     return replace(
         _row(track, name, "entry", entry.verified, sheets, base.sheets),
         method=entry.summary.card.method,
+        rerun=entry.mark.rerun if entry.mark else None,
         over_text=gain(sheets, text, track.skills, track.metric),
         over_random=gain(sheets, random, track.skills, track.metric),
     )

@@ -12,6 +12,7 @@ from pydantic_core import to_json
 from skillbench.leaderboard.board.tracks import TRACKS, role
 from skillbench.leaderboard.entries import RANKED, Card, Entry
 from skillbench.leaderboard.entries.claims import under_each_judge
+from skillbench.leaderboard.entries.flags import Footprint, footprint
 from skillbench.leaderboard.entries.items import Question, questions_of
 from skillbench.leaderboard.entries.scores import results
 from skillbench.leaderboard.runs.folder import Run
@@ -53,6 +54,7 @@ class Summary(Stored):
     card: Card
     runs: list[RunInfo]
     series: list[Series]
+    footprint: Footprint
 
 
 def summarise(entry: Entry) -> tuple[Summary, Texts]:
@@ -70,7 +72,12 @@ def summarise(entry: Entry) -> tuple[Summary, Texts]:
     ]
     runs = [run.info for run in entry.runs]
     summary = Summary(
-        name=entry.name, sha256=entry.sha256, card=entry.card, runs=runs, series=series
+        name=entry.name,
+        sha256=entry.sha256,
+        card=entry.card,
+        runs=runs,
+        series=series,
+        footprint=footprint(entry),
     )
     return summary, texts
 

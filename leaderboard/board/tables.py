@@ -9,14 +9,15 @@ from skillbench.leaderboard.stats.estimates import MIN_CLUSTERS, Estimate
 HOW_TO_READ = (
     "Scores are in percent and gains in points, paired by item, with 95% intervals. Only verified "
     "entries are ranked, and they share a rank unless a paired test tells them apart. A row that "
-    "lacks a skill has no average."
+    "lacks a skill has no average. rerun is how many responses a maintainer generated again."
 )
 
 
 def report(leaderboard: Leaderboard) -> Report:
     tables = [
         *map(_table, leaderboard.boards),
-        Table("Left out", left_out(leaderboard), "These submissions did not pass verification."),
+        Table("Left out", left_out(leaderboard), "These entries did not pass verification."),
+        *_flagged(leaderboard),
         published.HEADLINES,
     ]
     verdict = HOW_TO_READ if leaderboard.boards else "There is nothing to rank yet."
@@ -50,10 +51,17 @@ def left_out(leaderboard: Leaderboard) -> list[Row]:
     return [{"name": name, "cause": cause} for name, cause in leaderboard.refused.items()]
 
 
+def _flagged(leaderboard: Leaderboard) -> list[Table]:
+    flags = leaderboard.flags.items()
+    rows: list[Row] = [{"name": name, "flag": flag} for name, signs in flags for flag in signs]
+    note = "These entries may have run on another model than the marked entries of their boards."
+    return [Table("Flagged", rows, note)] if rows else []
+
+
 def _table(board: Board) -> Table:
     def cells(row: Standing) -> dict[str, Cell]:
         about: dict[str, Cell] = {"rank": row.rank, "name": row.name, "method": row.method}
         status = board.status(row) if row.kind == "entry" else f"control, {board.status(row)}"
-        return {**about, **figures(board, row), "status": status}
+        return {**about, **figures(board, row), "status": status, "rerun": row.rerun}
 
     return Table(f"{board.title}: {board.model}", list(map(cells, board.rows)), note(board))

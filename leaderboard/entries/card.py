@@ -108,6 +108,9 @@ class Card(_Section):
             raise InputError(f"{CARD} has a newer format version; upgrade SkillBench")
         return cls.parse(fields)
 
+    def with_directions(self, **fields: Any) -> Self:
+        return self.model_copy(update={"directions": self.directions.model_copy(update=fields)})
+
     def to_yaml(self) -> bytes:
         fields = self.model_dump(mode="json", exclude_none=True)
         return yaml.safe_dump(fields, sort_keys=False, allow_unicode=True).encode()

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from skillbench.leaderboard.entries.card import CARD
+from skillbench.leaderboard.runs.controls import is_reserved
 from skillbench.leaderboard.runs.folder import DIRECTIONS, INFO, MAX_PACKED_BYTES, PACKED_RECORDS
 from skillbench.tasks.inputs.errors import InputError
 
@@ -23,6 +24,12 @@ def check_name(name: str) -> None:
         raise InputError(
             f"{name!r} cannot name a folder; use up to 64 letters and digits, with . _ - between"
         )
+
+
+def check_not_a_control(name: str) -> None:
+    """On a board, an entry's row could be taken for the control's."""
+    if is_reserved(re.sub(r"[\s.-]+", "_", name)):
+        raise InputError(f"{name!r} is the name of a control; give the entry another name")
 
 
 def hashes(folder: Path) -> dict[str, str]:

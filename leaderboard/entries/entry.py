@@ -12,6 +12,7 @@ from skillbench.leaderboard.entries.card import CARD, Card
 from skillbench.leaderboard.entries.claims import check_claims
 from skillbench.leaderboard.entries.header import read_provenance
 from skillbench.leaderboard.entries.items import check_complete
+from skillbench.leaderboard.entries.origins import check_card, directions_used
 from skillbench.leaderboard.entries.rules import RANKED, check_ranked
 from skillbench.leaderboard.entries.splits import check_not_test
 from skillbench.leaderboard.runs.folder import (
@@ -62,11 +63,22 @@ def load_entry(folder: str | os.PathLike[str], *, hashes: Mapping[str, str] | No
         contents.check_name(folder.name)
         hashes = hashes or contents.hashes(folder)
         card = Card.from_yaml((folder / CARD).read_bytes())
+        for name in (folder.name, card.name):
+            contents.check_not_a_control(name)
         _check_directions(card, folder, hashes)
         runs = tuple(_runs(folder, contents.run_names(hashes), card))
         entry = Entry(folder.name, card, runs, contents.content_sha256(hashes), folder)
         _check_boards(entry.ranked)
+        if card.directions.file:
+            check_origins(entry, folder / DIRECTIONS)
     return entry
+
+
+def check_origins(entry: Entry, directions_file: Path) -> None:
+    """Raise if the card contradicts the direction file, which may be a copy from the Hub."""
+    provenance = read_provenance(directions_file)
+    used = directions_used((run.info for run in entry.ranked), provenance.names)
+    check_card(entry.card, provenance, used)
 
 
 def _check_directions(card: Card, folder: Path, hashes: Mapping[str, str]) -> None:
@@ -76,8 +88,6 @@ def _check_directions(card: Card, folder: Path, hashes: Mapping[str, str]) -> No
     check_not_test(declared.split)
     if hashes.get(DIRECTIONS) != (declared.sha256 if declared.file else None):
         raise InputError(f"{DIRECTIONS} is not the file that the card names; submit it again")
-    if declared.file:
-        check_not_test(*read_provenance(folder / DIRECTIONS).splits())
 
 
 def _runs(folder: Path, names: Sequence[str], card: Card) -> Iterator[Run]:

@@ -14,25 +14,45 @@ _KEY = "skillbench"
 
 
 class _Data(BaseModel):
-    source: str | None = None
     split: str | None = None
 
 
-class Provenance(BaseModel):
-    """The part of the header that says what the directions have seen."""
+class _MethodSettings(BaseModel):
+    trained_composites: tuple[str, ...] = ()
 
+
+class Origin(BaseModel):
+    """How some directions were made."""
+
+    method: str | None = None
+    method_settings: _MethodSettings = _MethodSettings()
     data: _Data = _Data()
+
+
+class _Addition(Origin):
+    directions: list[str] = []
+
+
+class Provenance(Origin):
+    """The part of the header that says how the directions were made, and what they have seen."""
+
     tuning: _Data = _Data()
-    added: list["Provenance"] = []
+    added: list[_Addition] = []
+    names: list[str] = []
+    """The file's directions."""
 
     def splits(self) -> list[str | None]:
         return [self.data.split, self.tuning.split, *(more.data.split for more in self.added)]
+
+    def origin(self, direction: str) -> Origin:
+        return next((more for more in self.added if direction in more.directions), self)
 
 
 def read_provenance(path: Path) -> Provenance:
     try:
         with safetensors.safe_open(path, framework="np") as file:
-            return Provenance.model_validate_json((file.metadata() or {})[_KEY])
+            provenance = Provenance.model_validate_json((file.metadata() or {})[_KEY])
+            return provenance.model_copy(update={"names": list(file.keys())})
     except (safetensors.SafetensorError, OSError, KeyError, ValueError) as error:
         raise InputError(
             f"{path.name} is not a direction file of SkillBench ({first_line(error)}); "

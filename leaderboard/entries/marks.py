@@ -1,5 +1,6 @@
 """A maintainer's word that a rerun bore an entry out. It holds for that exact content only."""
 
+import re
 from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -26,8 +27,16 @@ class Mark(BaseModel):
     packages: dict[str, str] = {}
     checks: tuple[str, ...] = ()
     """What was checked and what was found, a sentence each."""
+    responses: int | None = None
+    """How many responses were generated again. Older marks say so only in their `checks`."""
     retired: tuple[str, ...] | None = None
     """The LLM judges that could no longer be asked, whose verdicts stay self-reported."""
+
+    @property
+    def rerun(self) -> int | None:
+        """The number of responses that were generated again, if the mark tells."""
+        counts = re.findall(r" of (\d[\d,]{0,12}) regenerated responses", " ".join(self.checks))
+        return self.responses or sum(int(count.replace(",", "")) for count in counts) or None
 
 
 def is_marked(entry: Entry, marks_folder: Path = MARKS) -> bool:

@@ -85,6 +85,18 @@ def check_ranked(info: RunInfo, directions_sha256: str | None) -> None:
             raise InputError(
                 f"the arm {name} is not what its name says ({difference}); run it again"
             )
+    _check_resolved(info, rules.arm)
+
+
+def _check_resolved(info: RunInfo, ranked: str) -> None:
+    """Version 1 of `other` is exempt, since it takes its donor's settings."""
+    for name, arm in info.arms.items():
+        resolved = info.steering.get(name), info.steering.get(ranked)
+        if arm.select not in (None, "other") and (difference := first_difference(*resolved)):
+            raise InputError(
+                f"the arm {name} did not resolve to the settings of {ranked} "
+                f"({difference.strip()}); run it again"
+            )
 
 
 def check_conditions(info: RunInfo, study: Study) -> None:
@@ -102,6 +114,8 @@ def check_conditions(info: RunInfo, study: Study) -> None:
             f"its protocol ({setup.protocol}), system prompt or prompt format is its own; "
             f"run {' or '.join(PROTOCOLS)} unchanged"
         )
+    if setup.thinking and not PROTOCOLS[setup.protocol].thinking:
+        raise InputError(f"it has thinking on, which {setup.protocol} has off; run it again")
     usual = SUITES[items.suite].judge
     if setup.judge != usual and not (usual and judged_by_llm(info)):
         raise InputError(f"{items.suite} has no judge {setup.judge!r}; run it again")

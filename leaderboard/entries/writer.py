@@ -8,7 +8,7 @@ import re
 import shlex
 import shutil
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 from tempfile import TemporaryDirectory
@@ -17,10 +17,10 @@ from typing import Any
 import psutil
 
 from skillbench.leaderboard.entries.card import CARD, Card
-from skillbench.leaderboard.entries.contents import check_name
+from skillbench.leaderboard.entries.contents import check_name, check_not_a_control
 from skillbench.leaderboard.entries.entry import load_entry
 from skillbench.leaderboard.entries.header import read_provenance, with_header
-from skillbench.leaderboard.entries.splits import check_not_test
+from skillbench.leaderboard.entries.origins import Described, check_card, directions_used, splits_of
 from skillbench.leaderboard.runs.folder import (
     DIRECTIONS,
     PACKED_RECORDS,
@@ -40,12 +40,11 @@ def pack(runs: Sequence[Run], directions_file: Path, card: Card, folder: Path) -
     out. Otherwise the file goes in, and has a new hash if there were absolute paths in its header.
     """
     check_vacant(folder)
-    split = declared_split(card, directions_file)
+    card = filled_in(card, directions_file, (run.info for run in runs))
     content = directions_file.read_bytes()
     public = content if card.directions.hub else with_header(content, without_paths)
     old, new = (hashlib.sha256(each).hexdigest() for each in (content, public))
-    filled = {"file": None if card.directions.hub else DIRECTIONS, "sha256": new, "split": split}
-    card = card.model_copy(update={"directions": card.directions.model_copy(update=filled)})
+    card = card.with_directions(file=None if card.directions.hub else DIRECTIONS, sha256=new)
     folder.parent.mkdir(parents=True, exist_ok=True)
     _remove_abandoned(folder.parent)
     with TemporaryDirectory(".partial", f".{os.getpid()}-", folder.parent) as parent:
@@ -75,20 +74,24 @@ def _remove_abandoned(submissions: Path) -> None:
 
 def check_vacant(folder: Path) -> None:
     check_name(folder.name)
+    check_not_a_control(folder.name)
     if os.path.lexists(folder):
         raise InputError(f"{folder} is there already; choose another name, or delete it first")
     check_writable(folder)
 
 
-def declared_split(card: Card, directions_file: Path) -> str:
+def filled_in(card: Card, directions_file: Path, runs: Iterable[Described]) -> Card:
+    """The card with what the file says of the directions that the runs use, once they agree."""
     provenance = read_provenance(directions_file)
-    split = card.directions.split or provenance.data.split
+    used = directions_used(runs, provenance.names)
+    split = card.directions.split or ", ".join(splits_of(map(provenance.origin, used)))
     if not split:
         raise InputError(
             "the direction file does not say what it was trained on; give --trained-on"
         )
-    check_not_test(split, *provenance.splits())
-    return split
+    card = card.with_directions(split=split)
+    check_card(card, provenance, used)
+    return card
 
 
 def without_paths(value: Any) -> Any:

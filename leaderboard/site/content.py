@@ -13,7 +13,8 @@ from skillbench.leaderboard.board import Leaderboard, tables
 from skillbench.leaderboard.board.collection import Collected
 from skillbench.leaderboard.board.measures import share
 from skillbench.leaderboard.board.standings import Board, Standing
-from skillbench.leaderboard.entries import RANKED
+from skillbench.leaderboard.board.summaries import Summary
+from skillbench.leaderboard.entries import RANKED, reproducing_command
 from skillbench.leaderboard.reports import published
 from skillbench.leaderboard.reports.tables import Table
 from skillbench.leaderboard.runs.records import RunInfo
@@ -41,7 +42,10 @@ def pieces(leaderboard: Leaderboard) -> Iterator[tuple[str, object]]:
         yield _id(board), about | {"skills": board.track.skills, "rows": rows}
 
     for name, entry in leaderboard.entries.items():
-        yield _hashed("entry", name), _entry(entry) | {"placings": placings[name]}
+        yield (
+            _hashed("entry", name),
+            _entry(entry) | {"placings": placings[name], "flags": leaderboard.flags.get(name, [])},
+        )
         for key, packed in entry.texts().items():
             if key in wanted:
                 wanted.remove(key)
@@ -75,6 +79,7 @@ def _row(board: Board, row: Standing) -> Json:
         "rank": row.rank,
         "status": board.status(row),
         "verified": row.verified,
+        "rerun": row.rerun,
         "complete": row.score is not None,
         "figures": {name: _figure(figure) for name, figure in tables.figures(board, row).items()},
     }
@@ -118,18 +123,18 @@ def _entry(entry: Collected) -> Json:
         "card": _pairs(card | {"content hash": summary.sha256}),
         "directions": _pairs(summary.card.directions.model_dump()),
         "checks": entry.mark.checks if entry.mark else [],
-        "runs": list(map(_run, summary.runs)),
+        "runs": [_run(summary, info) for info in summary.runs],
     }
 
 
-def _run(info: RunInfo) -> Json:
+def _run(summary: Summary, info: RunInfo) -> Json:
     items = info.items.model_dump() | {"skills": ", ".join(info.items.skills)}
     setting = info.setup.model_dump() | items | {"hardware": info.hardware} | info.packages
     arms = {name: arm.model_dump(exclude_defaults=True) for name, arm in info.arms.items()}
     return {
         "title": f"{info.study}: {info.setup.model}",
         "ranked": info.study in RANKED,
-        "command": info.command,
+        "command": reproducing_command(summary.name, summary.card, info) or info.command,
         "arms": _pairs({name: arm or "no steering" for name, arm in arms.items()}),
         "steering": _pairs(info.steering),
         "setup": _pairs(setting | {"directions": info.directions and info.directions.model_dump()}),

@@ -88,12 +88,14 @@ def submit(
     from skillbench.interventions.settings import Settings
     from skillbench.leaderboard.entries import Card, pack
     from skillbench.leaderboard.entries.contents import check_name
-    from skillbench.leaderboard.entries.writer import check_vacant, declared_split
+    from skillbench.leaderboard.entries.neighbours import Neighbours
+    from skillbench.leaderboard.entries.origins import directions_used
+    from skillbench.leaderboard.entries.writer import check_vacant, filled_in
     from skillbench.leaderboard.runs.lm_eval_output import open_run
     from skillbench.models.spec import ModelSpec
     from skillbench.studies.plan import Choices
     from skillbench.studies.runner import logger
-    from skillbench.submission.completion import EarlierEntries, complete
+    from skillbench.submission.completion import complete
     from skillbench.submission.pending import from_runs, from_scratch
 
     check_name(name)
@@ -104,11 +106,21 @@ def submit(
         model, revision, layers = _as_run(list(given.values()), model)
     model, source = model or DEFAULT_MODEL, directions or _copy_in(given)
     direction_set = open_directions(source, model, revision=revision, layers=layers)
-    entered = [skill for run in given.values() for skill in run.info.items.skills]
-    methods = map(
-        direction_set.metadata.method_of, entered or options.listed(skills) or direction_set
-    )
-    if not (method := method or ", ".join(filter(None, dict.fromkeys(methods)))):
+    if given:
+        ready, pending = from_runs(list(given.values()), direction_set)
+    else:
+        choices = Choices(
+            direction_set,
+            Settings.parse(alpha=alpha, scale=scale, layers=layers, positions=positions),
+            find_protocol(protocol),
+            options.listed(skills),
+            limit,
+        )
+        ready, pending = [], from_scratch(choices, options.split(studies or ""))
+    planned = [*(run.info for run in ready), *(run.experiment.plan for run in pending)]
+    used = directions_used(planned, list(direction_set))
+    methods = dict.fromkeys(map(direction_set.metadata.method_of, used))
+    if not (method := method or ", ".join(filter(None, methods))):
         raise InputError("the direction file does not say how it was made; give --method")
     about = {"name": name, "method": method, "authors": author, "link": link, "licence": licence}
     declared = {"hub": _hub_address(source, direction_set), "split": trained_on}
@@ -116,24 +128,12 @@ def submit(
 
     with TemporaryDirectory() as scratch:
         direction_set.save(file := Path(scratch, "directions.safetensors"))
-        declared_split(card, file)
-        if given:
-            ready, pending = from_runs(list(given.values()), direction_set)
-        else:
-            choices = Choices(
-                direction_set,
-                Settings.parse(alpha=alpha, scale=scale, layers=layers, positions=positions),
-                find_protocol(protocol),
-                options.listed(skills),
-                limit,
-            )
-            ready, pending = [], from_scratch(choices, options.split(studies or ""))
-
-        logging.getLogger("skillbench.studies").setLevel(logging.INFO)
+        card = filled_in(card, file, planned)  # a wrong card fails now, not after generating
+        logger.setLevel(logging.INFO)
         spec = ModelSpec(model, revision, dtype, device, device_map)
         load = partial(open_engine, batch_size=batch_size, ray=ray)
         command = shlex.join(["skillbench", *context.obj])
-        completed = complete(pending, spec, load, EarlierEntries(submissions, marks), command)
+        completed = complete(pending, spec, load, Neighbours(submissions, marks), command)
         pack([*ready, *completed], file, card, folder)
     print(folder)
     print("Commit that folder, and nothing else, in a pull request.", file=sys.stderr)

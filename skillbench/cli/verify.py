@@ -11,6 +11,7 @@ from skillbench.cli import options
 from skillbench.defaults import DEFAULT_MODEL
 from skillbench.tasks.inputs.errors import InputError
 from skillbench.tasks.inputs.files import check_writable
+from skillbench.tasks.inputs.nouns import counted
 
 if TYPE_CHECKING:
     from skillbench.leaderboard.entries import Entry
@@ -58,6 +59,8 @@ def verify(
     Only --rerun needs a model. Exits with 1 if any entry fails.
     """
     from skillbench.leaderboard import entries
+    from skillbench.leaderboard.entries.flags import flags_beside
+    from skillbench.leaderboard.entries.neighbours import Neighbours
 
     if missing := [folder for folder in folders if not folder.is_dir()]:
         raise InputError(f"{missing[0]} is not a folder; name one that `skillbench submit` wrote")
@@ -84,10 +87,13 @@ def verify(
         logger.warning("There is no folder %s, so no entry has a mark.", marks)
 
     failed = False
+    neighbours = Neighbours(marks.absolute().parent / entries.SUBMISSIONS.name, marks)
     for folder in folders:
         try:
             entry = entries.verify(folder)
             _describe(entry, marks)
+            for flag in flags_beside(entry, neighbours):
+                _say(f"  flagged: {flag}")
             failed |= how is not None and not _rerun(entry, how, marks)
         except InputError as error:
             failed = True
@@ -97,10 +103,14 @@ def verify(
 
 
 def _describe(entry: "Entry", marks: Path) -> None:
-    from skillbench.leaderboard.entries import RANKED, is_marked
+    from skillbench.leaderboard.entries import RANKED, read_mark
     from skillbench.leaderboard.reports import findings
 
-    standing = "marked" if is_marked(entry, marks) else "self-reported until a rerun marks it"
+    standing = "self-reported until a rerun marks it"
+    if mark := read_mark(entry, marks):
+        standing = "marked" + (
+            f", on a rerun of {counted(mark.rerun, 'response')}" if mark.rerun else ""
+        )
     records = sum(len(run.records) for run in entry.runs)
     _say(f"ok: {entry.name}: {records:,} records scored again; {standing}")
     for run in entry.ranked:

@@ -2,16 +2,15 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
-from pathlib import Path
+from dataclasses import replace
+from functools import lru_cache, partial
 
 from skillbench.engine import Backend
 from skillbench.engine.cache import Cache
-from skillbench.leaderboard.entries import RANKED, entry_folders, is_marked, load_entry
+from skillbench.leaderboard.entries import RANKED
+from skillbench.leaderboard.entries.neighbours import Neighbours
 from skillbench.leaderboard.entries.writer import without_paths
-from skillbench.leaderboard.runs.folder import INFO, Run, read_info
+from skillbench.leaderboard.runs.folder import Run
 from skillbench.leaderboard.runs.records import Record, RunInfo
 from skillbench.models.spec import ModelSpec, choose_device
 from skillbench.submission.pending import PendingRun, loan
@@ -21,48 +20,33 @@ from skillbench.tasks.inputs.files import response_cache
 from skillbench.tasks.suites import find_suite
 
 
-@dataclass(frozen=True)
-class EarlierEntries:
-    """The leaderboard's entries. A damaged one is passed over: it is not the newcomer's fault."""
+def _joining(spec: ModelSpec, protocol: str, neighbours: Neighbours) -> ModelSpec:
+    """Settle the dtype `auto`: that of most such runs on the leaderboard, or float32 on a CPU."""
+    if spec.dtype != "auto":
+        return spec
+    dtypes = Counter(
+        info.setup.dtype
+        for infos in neighbours.infos.values()
+        for info in infos
+        if info.study in RANKED
+        and (info.setup.model, info.setup.protocol) == (without_paths(spec.name), protocol)
+    )
+    if dtypes:
+        return replace(spec, dtype=dtypes.most_common(1)[0][0])
+    return replace(spec, dtype="float32") if choose_device(spec.device).type == "cpu" else spec
 
-    submissions: Path
-    marks: Path
 
-    def joining(self, spec: ModelSpec, protocol: str) -> ModelSpec:
-        """With `auto` settled: the dtype of most such runs here, or else float32 on a CPU."""
-        if spec.dtype != "auto":
-            return spec
-        dtypes = Counter(
-            info.setup.dtype
-            for _, info in self._runs
-            if (info.setup.model, info.setup.protocol) == (without_paths(spec.name), protocol)
-        )
-        if dtypes:
-            return replace(spec, dtype=dtypes.most_common(1)[0][0])
-        return replace(spec, dtype="float32") if choose_device(spec.device).type == "cpu" else spec
-
-    def lenders(self, info: RunInfo) -> Iterator[Run]:
-        """Only marked entries lend, or one forgery would fail every entry that came after it."""
-        for folder in dict.fromkeys(f for f, other in self._runs if _same_model(info, other)):
-            with suppress(InputError):
-                if is_marked(entry := load_entry(folder), self.marks):
-                    yield from (run for run in entry.ranked if _same_model(info, run.info))
-
-    @cached_property
-    def _runs(self) -> list[tuple[Path, RunInfo]]:
-        runs = []
-        for folder in entry_folders(self.submissions):
-            for path in folder.glob(f"*/{INFO}"):
-                with suppress(InputError):
-                    runs.append((folder, read_info(path)))
-        return [(folder, info) for folder, info in runs if info.study in RANKED]
+def _lenders(info: RunInfo, neighbours: Neighbours) -> Iterator[Run]:
+    """Only marked entries lend, or one forgery would fail every entry that came after it."""
+    for entry in neighbours.marked(partial(_same_model, info)):
+        yield from (run for run in entry.ranked if _same_model(info, run.info))
 
 
 def complete(
     runs: Iterable[PendingRun],
     spec: ModelSpec,
     load: Callable[[ModelSpec], Backend],
-    earlier: EarlierEntries,
+    neighbours: Neighbours,
     command: str,
 ) -> Iterator[Run]:
     """A run that was begun keeps its revision and dtype. A model is loaded only if needed."""
@@ -71,12 +55,12 @@ def complete(
         if setup := pending.begun and pending.begun.setup:
             settled = replace(spec, revision=setup.revision or "main", dtype=setup.dtype)
         else:
-            settled = earlier.joining(spec, pending.experiment.plan.protocol.name)
-        yield _complete(pending, cached(settled), earlier, settled.revision, command)
+            settled = _joining(spec, pending.experiment.plan.protocol.name, neighbours)
+        yield _complete(pending, cached(settled), neighbours, settled.revision, command)
 
 
 def _complete(
-    pending: PendingRun, cache: Cache, earlier: EarlierEntries, revision: str, command: str
+    pending: PendingRun, cache: Cache, neighbours: Neighbours, revision: str, command: str
 ) -> Run:
     experiment = pending.experiment
     info = experiment.describe(cache, revision).model_copy(update={"command": command})
@@ -87,7 +71,7 @@ def _complete(
         )
     have = {(record.item, record.arm): record for record in pending.records}
     unsteered = {(t.doc["id"], t.arm) for t in experiment.trials if not t.steering}
-    lenders = earlier.lenders(info)
+    lenders = _lenders(info, neighbours)
     while unsteered - have.keys() and (lender := next(lenders, None)):
         have = {(record.item, record.arm): record for record in loan(lender, info)} | have
     rest = [trial for trial in experiment.trials if (trial.doc["id"], trial.arm) not in have]

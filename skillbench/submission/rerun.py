@@ -13,10 +13,8 @@ from skillbench.interventions.direction_set import DirectionSet
 from skillbench.leaderboard.entries import RANKED, Entry, Mark
 from skillbench.leaderboard.entries.claims import executed_metrics, self_reported, under_each_judge
 from skillbench.leaderboard.entries.contents import file_sha256
-from skillbench.leaderboard.entries.entry import within
+from skillbench.leaderboard.entries.entry import check_origins, within
 from skillbench.leaderboard.entries.evidence import Check, agreement, carries_over
-from skillbench.leaderboard.entries.header import read_provenance
-from skillbench.leaderboard.entries.splits import check_not_test
 from skillbench.leaderboard.entries.writer import without_paths
 from skillbench.leaderboard.reports import findings
 from skillbench.leaderboard.runs.folder import DIRECTIONS, Run
@@ -82,6 +80,7 @@ def rerun(entry: Entry, how: Rerun) -> tuple[list[Check], Mark | None]:
         sha256=entry.sha256,
         date=datetime.now(UTC).date().isoformat(),
         seed=how.seed,
+        responses=sum(min(how.size, run.info.size) for run in entry.ranked),
         hardware=here.hardware,
         packages=here.packages,
         checks=tuple(check.finding for check in checks),
@@ -95,7 +94,7 @@ def _directions(entry: Entry) -> DirectionSet:
     path = locate(declared.hub) if declared.hub else entry.folder / DIRECTIONS
     if file_sha256(path) != declared.sha256:
         raise InputError(f"{declared.hub or DIRECTIONS} is not the file that the card names")
-    check_not_test(*read_provenance(path).splits())
+    check_origins(entry, path)
     return DirectionSet.load(path)
 
 

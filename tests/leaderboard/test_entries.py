@@ -32,7 +32,7 @@ INFO, RECORDS = "steerability/run.json", "steerability/records.jsonl.gz"
 
 
 def direction_file(path, value=1.0, **header):
-    header = {"data": {"source": "math", "split": "train"}} | header
+    header = {"method": "pca", "data": {"source": "math", "split": "train"}} | header
     tensors = {"detect_carry": np.full((2, 2), value, "f")}
     safetensors.numpy.save_file(tensors, path, {"skillbench": json.dumps(header)})
     return path
@@ -188,6 +188,15 @@ FAULTS = {
     "a key twice": (card("licence:", "method: pca\nlicence:"), "line 6: 'method' is there twice"),
     "two spellings": (card("licence:", "License: X\nlicence:"), "'licence' is there twice"),
     "an inner key twice": (card("  split:", "  split: test\n  split:"), "'split' is there twice"),
+    "thinking under lite": (info("setup.thinking", True), "thinking on"),
+    "a control's own strength": (
+        info("steering", {"own": {"alpha": 2}, "random": {"alpha": 9}}),
+        "random did not resolve .*alpha is 9 against 2",
+    ),
+    "a control's name": (card("name: =<b>|5%", "name: 8-Shot"), "name of a control"),
+    "another split": (card("split: train", "split: validation"), "trained on 'validation'"),
+    "a further split": (card("split: train", "split: train + dev"), "file says 'train'"),
+    "another method": (card("method: 'no'", "method: Mean-Diff"), "made by 'pca'"),
     "a newer card": (card("format_version: 1", "format_version: 2\nnew: x"), "upgrade"),
 }
 
@@ -197,6 +206,38 @@ def test_a_fault_is_refused_with_its_cause(folder, change, cause):
     change(folder)
     with pytest.raises(InputError, match=f"^entry: .*{cause}.*$"):
         load_entry(folder)
+
+
+@pytest.mark.parametrize("name", ["base", "Random", "txt-cot", "prompt", "4_shot", "opposite"])
+def test_an_entry_is_not_named_like_a_control(folder, name):
+    with pytest.raises(InputError, match="name of a control"):
+        load_entry(folder.rename(folder.with_name(name)))
+
+
+@pytest.mark.parametrize(
+    ("method", "split", "cause"),
+    [
+        ("mean_diff", "validation", None),
+        ("PCA, whitened", "validation", "made by 'mean_diff'"),
+        ("whitened PCA", "our validation set (test held out)", None),
+        ("pca, mean_diff", None, None),
+        ("pca", None, "made by 'mean_diff'"),
+        ("mean_diff", "train", "file says 'validation'"),
+    ],
+)
+def test_a_card_is_held_to_the_directions_of_its_own_skills(tmp_path, method, split, cause):
+    added = {"directions": ["detect_carry"], "method": "mean_diff", "data": {"split": "validation"}}
+    file = direction_file(tmp_path / "d", added=[added])
+    said = CARD.model_copy(update={"method": method}).with_directions(split=split)
+    with pytest.raises(InputError, match=cause) if cause else nullcontext():
+        pack([made_up_run(file)], file, said, tmp_path / "entry")
+        assert load_entry(tmp_path / "entry").card.directions.split == (split or "validation")
+
+
+def test_an_older_mark_tells_its_rerun_from_its_sentences():
+    checks = ["a: 0 of 1,200 regenerated responses differ", "b: 1 of 50 regenerated responses"]
+    assert Mark(entry="e", sha256="0", checks=checks).rerun == 1250
+    assert Mark(entry="e", sha256="0").rerun is None
 
 
 def test_an_entry_that_is_a_link_is_refused(folder):

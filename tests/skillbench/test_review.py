@@ -1,5 +1,6 @@
 """`skillbench submit` and `verify --rerun`, on a tiny model."""
 
+import shlex
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -8,12 +9,13 @@ from unittest.mock import Mock
 import pytest
 import torch
 
-from skillbench import DirectionSet, Engine
+from skillbench import DirectionSet, Engine, extraction, training
 from skillbench.cli import main
 from skillbench.engine import Response
 from skillbench.exchange import sources
 from skillbench.leaderboard import entries
 from skillbench.leaderboard.board import build
+from skillbench.leaderboard.entries.origins import BUILT_IN_METHODS
 from skillbench.leaderboard.runs.folder import Run
 from skillbench.studies.plan import Choices
 from skillbench.submission.pending import from_scratch
@@ -110,6 +112,8 @@ def test_one_command_leads_from_a_file_to_an_entry_that_is_marked(
     assert "passed differs from the sandboxed tests on 0 of 8" in found
     assert "transfer: its items are fixed" in found
     assert entries.is_marked(entry)
+    records = sum(len(run.records) for run in entry.ranked)
+    assert f"marked, on a rerun of {records} responses" in cli(f"verify {folder}")
 
 
 def test_a_run_goes_in_as_it_is_and_keeps_its_draws(
@@ -221,7 +225,28 @@ def test_an_entry_whose_judge_is_retired_is_ranked_by_its_structural_verdicts(
 
 
 def test_false_settings_are_caught(submit, review):
-    assert "steering.own" in review(forge(submit("mine"), steering={"own": {"alpha": 1}}), 1)
+    steering = {arm: {"alpha": 1} for arm in ("own", "random")}
+    assert "steering.own" in review(forge(submit("mine"), steering=steering), 1)
+
+
+def test_the_built_in_methods_are_known_without_torch():
+    assert {*extraction.METHODS, *training.METHODS} <= BUILT_IN_METHODS
+
+
+def test_an_entrys_commands_make_its_runs_again(
+    submit, directions, code_file, transfer_data, model_folder
+):
+    DirectionSet({**directions, **DirectionSet.load(code_file)}).save("both")
+    chosen = "--skills reverse_list,gsm8k,dfs_vs_bfs --limit 1 --alpha -40 --layers 1-2"
+    entry = entries.verify(submit("mine", f"{chosen} --directions both"))
+    Path("both").unlink()
+    shutil.rmtree(cache_folder())
+    shutil.copytree(model_folder, entry.ranked[0].info.setup.model)
+    for run in entry.ranked:
+        words = shlex.split(entries.reproducing_command(entry.name, entry.card, run.info))
+        assert main(words[1:]) == 0
+        again = Run.load(words[-1])
+        assert (again.info.arms, again.by_item) == (run.info.arms, run.by_item)
 
 
 def test_a_file_on_the_hub_is_checked_against_its_hash(

@@ -141,7 +141,7 @@ def test_a_prompt_that_nobody_ran_keeps_its_row(repository):
         ({"setup": {"dtype": "bfloat16"}}, "bfloat16"),
         ({"setup": {"protocol": "paper"}}, "paper"),
         ({"setup": {"revision": "abc"}}, "revision: abc"),
-        ({"setup": {"thinking": True}}, "thinking: True"),
+        ({"setup": {"thinking": False}}, "thinking: False"),
         ({"setup": {"prompt_format": "chat 1"}}, "prompt format: chat 1"),
         ({"limit": 3}, "items a skill: 3"),
     ],
@@ -152,6 +152,33 @@ def test_incomparable_runs_get_boards_whose_titles_say_why(repository, change, t
     titles = {t.rows[0]["name"]: t.title for t in report(repository.build()).tables[:2]}
     assert told in titles["b"]
     assert told not in titles["a"]
+
+
+def test_an_unmarked_entry_changes_no_marked_boards_title(repository):
+    repository.submit("a", repository.run("composition", limit=2))
+    newcomer = repository.run("composition", limit=2, setup={"revision": "abc"})
+    repository.submit("b", newcomer, marked=False)
+    assert list(boards(repository)) == [MIXES, f"{MIXES} (revision: abc)"]
+
+
+def test_an_entry_that_differs_from_the_marked_ones_is_flagged(repository, capsys):
+    def submit(name, weights="2:a", marked=False, **arms):
+        run = repository.run("composition", limit=2, info={"weights": weights}, **arms)
+        return repository.submit(name, run, marked=marked)
+
+    for name in "ab":
+        submit(name, marked=True)
+    submit("older-hash", "b")
+    submit("other-weights", "2:b", marked=True)
+    folder = submit("other-base", base=0)
+    leaderboard = repository.build()
+    assert leaderboard.flags == {
+        "other-weights": ["the hash of its model's weights is not that of the marked entries"],
+        "other-base": ["18 of its 36 base responses differ from the marked entries'"],
+    }
+    assert "self-reported, flagged" in report(leaderboard).render()
+    assert main(["verify", str(folder), "--marks", str(repository.root / "marks")]) == 0
+    assert "flagged: 18 of its 36" in capsys.readouterr().out
 
 
 def test_other_studies_and_second_runs_do_not_count(repository):

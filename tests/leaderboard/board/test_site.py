@@ -1,6 +1,7 @@
 """The site's files, and the site itself in Chromium, opened from file://."""
 
 import json
+import shlex
 import shutil
 from urllib.parse import urlencode
 from uuid import uuid4
@@ -49,8 +50,8 @@ def site(shared_repository):
     submit("meek", run("composition", base=2, txt_c=3, vec=1), run("steerability", ATOMIC))
     submit("boast", run("composition", vec=5), marked=False)
     submit("part", run("composition", COMPOSITE[:2], vec=5))
-    nested = json.loads('{"__proto__":' * 190 + "1" + "}" * 190)
-    info = {"command": HOSTILE, "steering": nested}
+    nested = json.loads('{"__proto__":' * 180 + "1" + "}" * 180)
+    info = {"command": HOSTILE, "steering": {"vec": nested, "random": nested}}
     odd = {"said": HOSTILE, "setup": {"model": HOSTILE}, "info": info}
     card = {"method": HOSTILE, "licence": "javascript:alert(1)", "link": "https://example.org/a"}
     submit("hostile", run("composition", **odd), description=HOSTILE, **card)
@@ -169,7 +170,8 @@ def test_a_submitters_text_stays_text(visitor):
     assert (HOSTILE in visitor.texts(".who small"), foreign()) == (True, 0)
     page.get_by_role("link", name="hostile", exact=True).click()
     assert {HOSTILE, "javascript:alert(1)"} <= set(visitor.texts("dd"))
-    assert (visitor.texts(".command"), foreign()) == ([HOSTILE], 0)
+    (command,) = visitor.texts(".command")
+    assert (HOSTILE in shlex.split(command), foreign()) == (True, 0)
     assert visitor.texts("dd a") == ["https://example.org/a"]
     page.get_by_text("Skills and responses").click()
     page.get_by_role("link", name=COMPOSITE[0]).click()
