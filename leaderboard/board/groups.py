@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from skillbench.leaderboard.board.summaries import Sheet, Summary
+from skillbench.leaderboard.board.summaries import Series, Sheet, Summary
 from skillbench.leaderboard.board.tracks import TRACKS, Track
 from skillbench.leaderboard.entries.marks import Mark
 from skillbench.leaderboard.runs.records import Setup
@@ -41,16 +41,27 @@ class EntrySheets:
     def sheets(self, role: str) -> dict[str, Sheet]:
         return self.roles.get(role, {})
 
+    def beside(self, track: Track, name: str) -> dict[str, Sheet]:
+        """The sheets of a control or a companion of the track's steered arm."""
+        return self.sheets(f"{track.steered} {name}")
+
+    def add(self, series: Series, sheets: dict[str, Sheet]) -> None:
+        """Where a skill was run twice, the first run counts, and only what goes with that.
+
+        Taking the better would be choosing on the test items.
+        """
+        kept = self.roles[series.role] = sheets | self.sheets(series.role)
+        for name, others in series.beside.items():
+            role = f"{series.role} {name}"
+            fitting = {s: others[s] for s in sheets if s in others and kept[s] == sheets[s]}
+            self.roles[role] = fitting | self.sheets(role)
+
 
 Groups = dict[Conditions, list[EntrySheets]]
 
 
 def group(entries: Iterable[tuple[Summary, Mark | None]]) -> Groups:
-    """Sort the results of entries, each given with its mark, by their conditions.
-
-    Where an entry has run a skill twice, its first run counts. Taking the better would be
-    choosing on the test items.
-    """
+    """Sort the results of entries, each given with its mark, by their conditions."""
     groups: dict[Conditions, dict[str, EntrySheets]] = {}
     for summary, mark in entries:
         for series in summary.series:
@@ -62,8 +73,9 @@ def group(entries: Iterable[tuple[Summary, Mark | None]]) -> Groups:
                     limit = max(len(sheet.clusters) for sheet in sheets.values())
                     key = Conditions(setup, track, info.items.version, limit)
                     members = groups.setdefault(key, {})
-                    roles = members.setdefault(summary.name, EntrySheets(summary, holding)).roles
-                    roles[series.role] = sheets | roles.get(series.role, {})
+                    members.setdefault(summary.name, EntrySheets(summary, holding)).add(
+                        series, sheets
+                    )
     return _worth_a_board({key: list(members.values()) for key, members in groups.items()})
 
 

@@ -7,6 +7,7 @@ from itertools import chain
 import numpy as np
 
 from skillbench.leaderboard.board.summaries import Sheet
+from skillbench.leaderboard.runs.folder import bounds
 from skillbench.leaderboard.stats.estimates import POINTS, Difference, Estimate, Fit, fit_table
 from skillbench.leaderboard.stats.variance import Design
 
@@ -48,10 +49,10 @@ def _fit(arms: Sequence[Sheets], skills: Sequence[str], metric: str) -> Fit | No
         return None
     rows = [[arm[skill] for skill in skills] for arm in arms]
     scores = chain.from_iterable(sheet.scores[metric] for row in rows for sheet in row)
-    table = 100 * np.fromiter(scores, float).reshape(len(arms), -1)
+    table = (100 if bounds(metric) else 1) * np.fromiter(scores, float).reshape(len(arms), -1)
     draws = tuple(tuple(sheet.draws or () for sheet in row) for row in rows if row[0].draws)
     design = _design(tuple(sheet.clusters for sheet in rows[0]), draws)
-    return fit_table((1, -1)[: len(arms)], table, design, POINTS)
+    return fit_table((1, -1)[: len(arms)], table, design, bounds(metric))
 
 
 @lru_cache(maxsize=2**10)

@@ -2,17 +2,19 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Literal
 
 from skillbench.leaderboard.board.groups import Conditions, EntrySheets
 from skillbench.leaderboard.board.measures import Sheets, gain, score, share, skill_gain
 from skillbench.leaderboard.board.tracks import Track
+from skillbench.leaderboard.entries.companions import FURTHER_SPLITS, SIDE_EFFECTS
+from skillbench.leaderboard.runs.controls import CONTROLS
+from skillbench.leaderboard.runs.folder import DRIFT
+from skillbench.leaderboard.runs.studies import drift_arm
 from skillbench.leaderboard.stats.estimates import Difference, Estimate
 
-Kind = Literal["entry", "base", "text", "random"]
-
-_CONTROLS = {"base": "no steering", "text": "text prompt", "random": "random direction"}
+Kind = Literal["entry", "base", "prompt", "text", "random"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,14 +31,34 @@ class Standing:
     base: Sheets = field(default_factory=dict)
     """The base that its gains are over."""
     over_base: Difference | None = None
+    over_prompt: Difference | None = None
+    """Over the prompt that validation chose, which may be no prompt at all."""
     over_text: Difference | None = None
     over_random: Difference | None = None
     """Over the entry's own random control, which has its strength."""
+    over_other: Difference | None = None
+    further: Mapping[str, Difference | None] = field(default_factory=dict)
+    """The gain over base on the `reworded` items, and on the `harder` ones."""
+    drift: Estimate | None = None
+    trained_on: Sequence[str] = ()
+    """The board's composites whose training items the directions saw, where it mixes them."""
+    held_out: Mapping[str, Difference | None] = field(default_factory=dict)
+    """The gains over `prompt` and over `base` on the other composites."""
+    operation: str | None = None
+    parameters: int | None = None
+    control_version: int | None = None
+    """The definition that its random control follows."""
     rank: int | None = None
     rerun: int | None = None
     """How many of the entry's responses a maintainer generated again."""
     source: str | None = None
     """The entry whose random control this is."""
+
+    @property
+    def audit(self) -> dict[str, Estimate | None]:
+        """The figure that answers each of the audit's questions, on this board's skills."""
+        gains = {"base": self.over_base, "random": self.over_random, "prompt": self.over_prompt}
+        return {**gains, "other": self.over_other, **self.further, "drift": self.drift}
 
     def skill_gains(self, metric: str) -> dict[str, Difference]:
         paired = (skill for skill in self.sheets if skill in self.base)
@@ -57,6 +79,10 @@ class Board:
     def track(self) -> Track:
         return self.conditions.track
 
+    @cached_property
+    def has_held_out(self) -> bool:
+        return any(row.held_out for row in self.rows)
+
     def status(self, row: Standing) -> str:
         if not row.sheets:
             return "not run"
@@ -71,33 +97,38 @@ def standings(track: Track, entries: Sequence[EntrySheets]) -> list[Standing]:
     controls = _controls(track, entries)
     trusted = _controls(track, [each for each in entries if each.verified])
     entered = {each.summary.name: each for each in entries if each.sheets(track.steered)}
-    rows = [
-        _entry(track, each, trusted if each.verified else controls) for each in entered.values()
-    ]
+    rows = [_entry(track, e, trusted if e.verified else controls) for e in entered.values()]
     rows.sort(key=lambda row: (not row.verified, -_level(track, row), row.name))
     ranked = list(_ranked(track, [row for row in rows if row.verified and row.score]))
     reported = [row for row in rows if row.score and not row.verified]
     incomplete = [row for row in rows if not row.score]
     order = [entered[row.name] for row in (*ranked, *reported, *incomplete)]
-    random = _random(track, order, controls[0].sheets)
-    return [*ranked, *controls, random, *reported, *incomplete]
+    return [*ranked, *controls, _random(track, order, controls[0].sheets), *reported, *incomplete]
 
 
 def _controls(track: Track, entries: Sequence[EntrySheets]) -> list[Standing]:
-    """Base, then the text prompts."""
-    base = _control(track, "base", entries, {})
-    return [base, *(_control(track, style, entries, base.sheets) for style in track.prompts)]
+    """Base, the best prompt, then the text prompts."""
+    base = _control(track, "base", "base", entries, {})
+    best = _control(track, "prompt", "prompt", entries, base.sheets)
+    if styles := dict.fromkeys(str(sheet.style) for sheet in best.sheets.values()):
+        best = replace(best, method=f"{best.method}: {', '.join(styles)}")
+    texts = (_control(track, style, "text", entries, base.sheets) for style in track.prompts)
+    return [base, best, *texts]
 
 
-def _control(track: Track, role: str, entries: Sequence[EntrySheets], base: Sheets) -> Standing:
+def _control(
+    track: Track, role: str, kind: Kind, entries: Sequence[EntrySheets], base: Sheets
+) -> Standing:
     """For each skill the highest result, of a verified entry if any has one.
 
-    Honest runs agree up to rounding, and by taking the highest no entry can lower a control.
+    Honest runs agree up to rounding, and by taking the highest no entry can lower a control. A
+    prompt that was chosen on more skills comes first, or the test items would choose among them.
     """
 
     def height(skill: str, entry: EntrySheets) -> tuple[float, ...]:
         sheet, metrics = entry.roles[role][skill], (track.metric, *track.also)
-        return entry.verified, *(share(sheet, m) for m in metrics if m in sheet.scores)
+        shares = (share(sheet, metric) for metric in metrics if metric in sheet.scores)
+        return entry.verified, sheet.chosen_on, *shares
 
     chosen = {
         skill: max(ran, key=partial(height, skill))
@@ -105,43 +136,66 @@ def _control(track: Track, role: str, entries: Sequence[EntrySheets], base: Shee
         if (ran := [each for each in entries if skill in each.sheets(role)])
     }
     sheets = {skill: each.roles[role][skill] for skill, each in chosen.items()}
-    verified = all(each.verified for each in chosen.values())
-    return _row(track, role, "base" if role == "base" else "text", verified, sheets, base)
+    return _row(track, role, kind, all(each.verified for each in chosen.values()), sheets, base)
 
 
 def _random(track: Track, order: Sequence[EntrySheets], base: Sheets) -> Standing:
     """A random control has an entry's strength, so it is taken from the first with most skills."""
-    source = max(order, key=lambda each: len(each.sheets(track.random)))
-    row = _row(track, "random", "random", source.verified, source.sheets(track.random), base)
-    return replace(row, source=source.summary.name)
-
-
-def _entry(track: Track, entry: EntrySheets, controls: Sequence[Standing]) -> Standing:
-    base, *prompts = controls
-    name, sheets = entry.summary.name, entry.sheets(track.steered)
-    text = max(prompts, key=lambda row: _level(track, row)).sheets if prompts else {}
-    random = entry.sheets(track.random)
+    source = max(order, key=lambda each: len(each.beside(track, "random")))
+    sheets = source.beside(track, "random")
     return replace(
-        _row(track, name, "entry", entry.verified, sheets, base.sheets),
-        method=entry.summary.card.method,
-        rerun=entry.mark.rerun if entry.mark else None,
-        over_text=gain(sheets, text, track.skills, track.metric),
-        over_random=gain(sheets, random, track.skills, track.metric),
+        _row(track, "random", "random", source.verified, sheets, base),
+        drift=_drift(track, source, "random"),
+        control_version=_control_version(sheets),
+        source=source.summary.name,
     )
 
 
+def _entry(track: Track, entry: EntrySheets, controls: Sequence[Standing]) -> Standing:
+    base, prompt, *texts = controls
+    summary, sheets = entry.summary, entry.sheets(track.steered)
+    over = partial(gain, sheets, skills=track.skills, metric=track.metric)
+    seen = summary.card.directions.trained_composites or () if track.mixes else ()
+    unseen = [skill for skill in track.skills if skill not in seen]
+    held_out = (prompt, base) if seen and unseen else ()
+    return replace(
+        _row(track, summary.name, "entry", entry.verified, sheets, base.sheets),
+        method=summary.card.method,
+        over_prompt=over(prompt.sheets),
+        over_text=over(max(texts, key=partial(_level, track)).sheets) if texts else None,
+        over_random=over(entry.beside(track, "random")),
+        over_other=over(entry.beside(track, "other")),
+        further={split: _further(track, entry, split) for split in FURTHER_SPLITS},
+        drift=_drift(track, entry, "own"),
+        trained_on=[skill for skill in track.skills if skill in seen],
+        held_out={row.name: over(row.sheets, skills=unseen) for row in held_out},
+        operation=summary.operation,
+        parameters=summary.parameters,
+        control_version=_control_version(entry.beside(track, "random")),
+        rerun=entry.mark.rerun if entry.mark else None,
+    )
+
+
+def _further(track: Track, entry: EntrySheets, split: str) -> Difference | None:
+    own, base = (entry.beside(track, f"{split} {arm}") for arm in ("own", "base"))
+    return gain(own, base, track.skills_with(split), track.metric) if own else None
+
+
+def _drift(track: Track, entry: EntrySheets, arm: str) -> Estimate | None:
+    return score(entry.beside(track, f"{SIDE_EFFECTS} {drift_arm(arm)}"), track.skills, DRIFT)
+
+
+def _control_version(sheets: Sheets) -> int:
+    return 1 if any(sheet.version_1 for sheet in sheets.values()) else 2
+
+
 def _row(
-    track: Track,
-    name: str,
-    kind: Kind,
-    verified: bool,
-    sheets: Sheets,
-    base: Sheets,
+    track: Track, name: str, kind: Kind, verified: bool, sheets: Sheets, base: Sheets
 ) -> Standing:
     return Standing(
         name=name,
         kind=kind,
-        method=_CONTROLS.get(kind, ""),
+        method=CONTROLS[kind].description if kind in CONTROLS else "a text prompt",
         verified=verified,
         sheets=sheets,
         score=score(sheets, track.skills, track.metric),

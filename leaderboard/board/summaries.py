@@ -5,38 +5,51 @@ import zlib
 from base64 import b64encode
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from pydantic import Field
 from pydantic_core import to_json
 
 from skillbench.leaderboard.board.tracks import TRACKS, role
 from skillbench.leaderboard.entries import RANKED, Card, Entry
 from skillbench.leaderboard.entries.claims import under_each_judge
+from skillbench.leaderboard.entries.companions import SIDE_EFFECTS, companions
+from skillbench.leaderboard.entries.entry import parameters_of, within
 from skillbench.leaderboard.entries.flags import Footprint, footprint
 from skillbench.leaderboard.entries.items import Question, questions_of
-from skillbench.leaderboard.entries.scores import results
-from skillbench.leaderboard.runs.folder import Run
-from skillbench.leaderboard.runs.records import Items, RunInfo, Stored
+from skillbench.leaderboard.entries.rules import operations
+from skillbench.leaderboard.entries.scores import check_prompt_choices, results
+from skillbench.leaderboard.runs.controls import BEST, is_version_1, prompt_arm
+from skillbench.leaderboard.runs.folder import DRIFT, Run
+from skillbench.leaderboard.runs.records import Arm, Items, RunInfo, Stored
+from skillbench.leaderboard.runs.studies import drift_arm
 from skillbench.leaderboard.stats.variance import codes
+from skillbench.tasks.suites import SUITES
 
 Texts = dict[str, str]
 """Lists of questions or responses, as deflated JSON in base64, each under its hash."""
 
 _Rows = tuple[tuple[str | None, ...], ...]
-_METRICS = {metric for track in TRACKS for metric in (track.metric, *track.also)}
-_ROLES = {name for t in TRACKS for name in ("base", *t.prompts, t.steered, t.random)}
+_METRICS = {DRIFT, *(metric for track in TRACKS for metric in (track.metric, *track.also))}
+_UNSTEERED = {name for track in TRACKS for name in ("base", *track.prompts)}
 
 
 class Sheet(NamedTuple):
     """One arm's results on one skill's items, in the suite's order."""
 
     scores: dict[str, tuple[int | float, ...]]
-    """For each metric, each item's score from 0 to 1."""
+    """For each metric, each item's score: from 0 to 1, or a drift in nats."""
     clusters: tuple[int, ...]
     draws: tuple[int | None, ...] | None = None
     questions: str | None = None
     responses: str | None = None
     """Keys among the entry's `Texts`. Only base and steered arms keep theirs."""
+    style: str | None = None
+    """Which prompt the best one is."""
+    chosen_on: int = 0
+    """On how many skills' validation items that prompt was the best."""
+    version_1: bool = False
+    """Whether it is a control that is not matched to the direction."""
 
 
 class Series(Stored):
@@ -46,6 +59,8 @@ class Series(Stored):
     judge: str | None
     role: str
     sheets: dict[str, Sheet]
+    beside: dict[str, dict[str, Sheet]] = Field(default_factory=dict)
+    """The controls and companions of a steered arm, such as `random` or `harder base`."""
 
 
 class Summary(Stored):
@@ -55,49 +70,83 @@ class Summary(Stored):
     runs: list[RunInfo]
     series: list[Series]
     footprint: Footprint
+    operation: str
+    """How its directions edit a hidden state, or a list if they do so in several ways."""
+    parameters: int | None
+    """The size of one direction."""
 
 
 def summarise(entry: Entry) -> tuple[Summary, Texts]:
     """Score again the arms of a loaded entry that a board shows, and skip the others."""
     texts: Texts = {}
+    with within(entry.name):
+        check_prompt_choices(entry)
     series = [
-        Series(
-            run=number, judge=run.info.setup.judge, role=part, sheets=dict(_sheets(run, arm, texts))
-        )
+        each
         for number, stored in enumerate(entry.runs)
         if stored.info.study in RANKED
         for run in under_each_judge(stored)
-        for arm in run.info.arms
-        if (part := role(run.info.study, arm)) in _ROLES
+        for each in _series(number, run, companions(stored.info, entry.runs), texts)
     ]
-    runs = [run.info for run in entry.runs]
     summary = Summary(
         name=entry.name,
         sha256=entry.sha256,
         card=entry.card,
-        runs=runs,
+        runs=[run.info for run in entry.runs],
         series=series,
         footprint=footprint(entry),
+        operation=", ".join(sorted({o for run in entry.ranked for o in operations(run.info)})),
+        parameters=parameters_of(entry),
     )
     return summary, texts
 
 
-def _sheets(run: Run, arm: str, texts: Texts) -> Iterator[tuple[str, Sheet]]:
-    records, scored = run.by_item[arm], results(run, arm)
+def _series(number: int, run: Run, audit: Mapping[str, Run], texts: Texts) -> Iterator[Series]:
+    info, steered = run.info, RANKED[run.info.study].arm
+    beside = {arm: _sheets(run, arm) for arm in ("random", "other") if arm in info.arms}
+    for study, companion in audit.items():
+        arms = map(drift_arm, ("own", "random")) if study == SIDE_EFFECTS else ("own", "base")
+        shown = (arm for arm in arms if arm in companion.info.arms)
+        beside |= {f"{study} {arm}": _sheets(companion, arm) for arm in shown}
+    roles = {arm: _sheets(run, arm, texts) for arm in info.arms if arm in _UNSTEERED}
+    if best := prompt_arm(info):
+        roles["prompt"] = _with_styles(_sheets(run, best), info.arms[best], info.items)
+    about = Series(run=number, judge=info.setup.judge, role="", sheets={})
+    for name, sheets in roles.items():
+        yield about.model_copy(update={"role": name, "sheets": sheets})
+    own = {"role": role(info.study), "sheets": _sheets(run, steered, texts), "beside": beside}
+    yield about.model_copy(update=own)
+
+
+def _sheets(run: Run, arm: str, texts: Texts | None = None) -> dict[str, Sheet]:
+    """With `texts`, the base and steered responses are kept there, and so are the questions."""
+    definition, records, scored = run.info.arms[arm], run.by_item[arm], results(run, arm)
+    sheets = {}
     for skill, blank in _blanks(run.info.items, run.info.items_sha256).items():
-        scores = [scored[item]["scores"] for item in blank.items]
-        sheet: dict[str, Any] = {"clusters": blank.clusters, "scores": _by_metric(scores)}
-        if arm == "random":
-            sheet["draws"] = blank.draws
-        if arm == RANKED[run.info.study].arm:
-            sheet["questions"] = _keep(blank.questions, texts)
-        if arm in ("base", RANKED[run.info.study].arm):
-            rows = [
+        sheet = Sheet(
+            _by_metric([scored[item]["scores"] for item in blank.items]),
+            blank.clusters,
+            blank.draws if definition.random else None,
+            version_1=is_version_1(definition),
+        )
+        if texts is not None and (arm == "base" or definition.steers):
+            rows = tuple(
                 (records[item].response, scored[item].get("extracted"), records[item].ending)
                 for item in blank.items
-            ]
-            sheet["responses"] = _keep(tuple(rows), texts)
-        yield skill, Sheet(**sheet)
+            )
+            asked = _keep(blank.questions, texts) if definition.steers else None
+            sheet = sheet._replace(questions=asked, responses=_keep(rows, texts))
+        sheets[skill] = sheet
+    return sheets
+
+
+def _with_styles(sheets: Mapping[str, Sheet], arm: Arm, items: Items) -> dict[str, Sheet]:
+    groups = SUITES[items.suite].groups.values() if arm.prompt == BEST else ()
+    sizes = {skill: len(set(group) & set(items.skills)) for group in groups for skill in group}
+    return {
+        skill: sheet._replace(style=arm.style(skill), chosen_on=sizes.get(skill, 0))
+        for skill, sheet in sheets.items()
+    }
 
 
 class _Blank(NamedTuple):

@@ -1,7 +1,7 @@
 """What is ranked: a track is one study's steered arm, on a fixed list of a suite's skills."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 from skillbench.leaderboard.entries.rules import RANKED
 from skillbench.tasks.shots import shot_count
@@ -36,16 +36,21 @@ class Track:
 
     @property
     def steered(self) -> str:
-        return role(self.study, RANKED[self.study].arm)
+        return role(self.study)
 
     @property
-    def random(self) -> str:
-        return role(self.study, "random")
+    def mixes(self) -> bool:
+        """Whether each skill is steered with a mix of other skills' directions."""
+        return RANKED[self.study].select == "composed"
+
+    @cache  # noqa: B019 (tracks live as long as the program)
+    def skills_with(self, split: str) -> tuple[str, ...]:
+        return tuple(skill for skill in self.skills if SUITES[self.suite].docs(skill, split, 1, 0))
 
 
-def role(study: str, arm: str) -> str:
-    """An unsteered arm is the same in every study, so boards take it from any of them."""
-    return f"{study} {arm}" if arm in (RANKED[study].arm, "random") else arm
+def role(study: str) -> str:
+    """The role of a study's steered arm. An unsteered arm's is its name, in whichever study."""
+    return f"{study} {RANKED[study].arm}"
 
 
 TRACKS = (
@@ -56,4 +61,5 @@ TRACKS = (
     Track("Transfer to GSM8K", "transfer", "transfer", "gsm8k"),
     Track("Transfer to MATH-500", "transfer", "transfer", "math500"),
     Track("Code approach", "personalization", "code", also=("passed",)),
+    Track("Code solved as asked", "personalization", "code-wide", also=("match", "passed")),
 )

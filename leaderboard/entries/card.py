@@ -16,7 +16,8 @@ from pydantic import (
 from skillbench.tasks.inputs.errors import InputError, first_complaint, first_line
 
 CARD = "card.yaml"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""The newest that can be read. A card has it only if it has a field that version 1 lacks."""
 MAX_BYTES = 16 * 2**10
 
 Line = Annotated[
@@ -61,12 +62,16 @@ class DirectionFile(_Section):
     sha256: Annotated[str, StringConstraints(to_lower=True)] | None = None
     split: Line | None = None
     """The split or the data on which the author says that the directions were trained."""
+    trained_composites: tuple[Line, ...] | None = None
+    """The composite skills on whose training items mixes of the directions were trained."""
+    parameters: int | None = Field(default=None, ge=0)
+    """The size of one direction. It is given for a file on the Hub, which a board cannot read."""
 
 
 class Card(_Section):
     """What the author says of an entry. None of it is ever run or shown as markup."""
 
-    format_version: int = Field(default=FORMAT_VERSION, ge=1)
+    format_version: int = Field(default=1, ge=1)
     name: Line
     method: Line
     authors: tuple[Line, ...] = Field(min_length=1)
@@ -109,7 +114,11 @@ class Card(_Section):
         return cls.parse(fields)
 
     def with_directions(self, **fields: Any) -> Self:
-        return self.model_copy(update={"directions": self.directions.model_copy(update=fields)})
+        directions = self.directions.model_copy(update=fields)
+        newer = directions.trained_composites or directions.parameters is not None
+        return self.model_copy(
+            update={"directions": directions, "format_version": 2 if newer else 1}
+        )
 
     def to_yaml(self) -> bytes:
         fields = self.model_dump(mode="json", exclude_none=True)

@@ -22,7 +22,7 @@ def reproducing_command(
     """A line for a shell in the root of a clone, or `None` for a run that is on no board.
 
     The command that a run stores will not do, since it names files on its author's machine.
-    Controls of version 1 are made again as version 2.
+    Controls of version 1 are made again as version 2, and the author's own prompts are left out.
     """
     if info.study not in RANKED:
         return None
@@ -39,7 +39,7 @@ def reproducing_command(
         if items.skills == rules.study.skills(suite)
         else _skills(items.skills, suite),
         "limit": items.limit or (suite.limit(PROTOCOLS[setup.protocol]) and _ALL_ITEMS),
-        "arms": ",".join(info.arms),
+        "arms": ",".join(name for name, arm in info.arms.items() if not arm.user_prompt),
         "select": ranked.select if ranked.select != rules.select else None,
         **{setting: ranked.settings.get(setting) for setting in _SETTINGS},
     }

@@ -10,10 +10,17 @@ from pathlib import Path
 from skillbench.leaderboard.entries import contents
 from skillbench.leaderboard.entries.card import CARD, Card
 from skillbench.leaderboard.entries.claims import check_claims
-from skillbench.leaderboard.entries.header import read_provenance
+from skillbench.leaderboard.entries.companions import companions, prompt_choice
+from skillbench.leaderboard.entries.header import count_parameters, read_provenance
 from skillbench.leaderboard.entries.items import check_complete
 from skillbench.leaderboard.entries.origins import check_card, directions_used
-from skillbench.leaderboard.entries.rules import RANKED, check_ranked
+from skillbench.leaderboard.entries.rules import (
+    RANKED,
+    check_arms,
+    check_built_in,
+    check_conditions,
+    check_ranked,
+)
 from skillbench.leaderboard.entries.splits import check_not_test
 from skillbench.leaderboard.runs.folder import (
     DIRECTIONS,
@@ -48,6 +55,14 @@ class Entry:
         """The runs that go on a board. Each has every arm that `RANKED` says it needs."""
         return [run for run in self.runs if run.info.study in RANKED]
 
+    @property
+    def checked(self) -> list[Run]:
+        """The ranked runs and those that complete their audits, all of which a rerun checks."""
+        runs = [*self.ranked]
+        runs += [each for run in self.ranked for each in companions(run.info, self.runs).values()]
+        runs += [tried for run in runs if (tried := prompt_choice(run.info, self.runs))]
+        return list({id(run): run for run in runs}.values())
+
 
 def entry_folders(submissions: Path = SUBMISSIONS) -> list[Path]:
     return sorted(path for path in submissions.glob("[!.]*") if path.is_dir())
@@ -69,6 +84,7 @@ def load_entry(folder: str | os.PathLike[str], *, hashes: Mapping[str, str] | No
         runs = tuple(_runs(folder, contents.run_names(hashes), card))
         entry = Entry(folder.name, card, runs, contents.content_sha256(hashes), folder)
         _check_boards(entry.ranked)
+        _check_companions(entry)
         if card.directions.file:
             check_origins(entry, folder / DIRECTIONS)
     return entry
@@ -79,6 +95,18 @@ def check_origins(entry: Entry, directions_file: Path) -> None:
     provenance = read_provenance(directions_file)
     used = directions_used((run.info for run in entry.ranked), provenance.names)
     check_card(entry.card, provenance, used)
+    declared = entry.card.directions.parameters
+    if declared is not None and declared != count_parameters(directions_file, used):
+        raise InputError("the card's parameters are not the direction file's; submit it again")
+
+
+def parameters_of(entry: Entry) -> int | None:
+    """The mean size of the directions that the entry's ranked arms use."""
+    if entry.card.directions.hub:
+        return entry.card.directions.parameters
+    file = entry.folder / DIRECTIONS
+    runs = (run.info for run in entry.ranked)
+    return count_parameters(file, directions_used(runs, read_provenance(file).names))
 
 
 def _check_directions(card: Card, folder: Path, hashes: Mapping[str, str]) -> None:
@@ -97,6 +125,7 @@ def _runs(folder: Path, names: Sequence[str], card: Card) -> Iterator[Run]:
             content = unpack(folder / name / PACKED_RECORDS, room)
             room -= len(content)
             run = Run(read_info(folder / name / INFO), packed_records(content))
+            check_built_in(run.info)
             if run.info.study == "lm_eval":
                 raise InputError("an lm-eval run has no controls; `skillbench submit` adds them")
             if run.info.study in RANKED:
@@ -112,6 +141,15 @@ def _check_boards(runs: Sequence[Run]) -> None:
     for one, other in combinations((run.info for run in runs), 2):
         if one.study == other.study and not incomparable(one, other):
             raise InputError(f"it has two {one.study} runs for one board; make them two entries")
+
+
+def _check_companions(entry: Entry) -> None:
+    for run in entry.checked:
+        if run.info.study not in RANKED:
+            with within(run.info.study):
+                check_conditions(run.info)
+                if "own" in run.info.arms:
+                    check_arms(run.info, {"own": run.info.arms["own"]})
 
 
 @contextmanager

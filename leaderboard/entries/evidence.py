@@ -3,18 +3,23 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import floor, hypot
+from math import floor, hypot, isclose
+from statistics import fmean
 
 from scipy.stats import binom, hypergeom
 
-from skillbench.leaderboard.entries.rules import RANKED
+from skillbench.leaderboard.runs.folder import DRIFT
 from skillbench.leaderboard.runs.records import Record, RunInfo
+from skillbench.leaderboard.runs.studies import STUDIES
 from skillbench.leaderboard.stats.estimates import Difference
 
 TEXT_TOLERANCE = 0.02
 """In float32, other hardware changes a response only at a near tie between two tokens."""
 SCORE_TOLERANCE = 0.15
 """In half precision, responses part ways even on one machine, so only their scores count."""
+DRIFT_PRECISION, MEAN_DRIFT_PRECISION = 0.01, 0.25
+"""How far off one drift may be in float32, and the mean of a sample in half precision."""
+_NEGLIGIBLE_DRIFT = 1e-4
 POWER = 0.95
 LOPSIDED = 0.01
 """Rounding on other hardware helps and hurts an entry equally often. This is the chance that it
@@ -40,9 +45,9 @@ def agreement(
     metric, exact = info.items.headline, info.setup.dtype == "float32"
     if tolerance is None:
         tolerance = TEXT_TOLERANCE if exact else SCORE_TOLERANCE
-    ranked = RANKED[info.study].arm
+    ranked = STUDIES[info.study].arm
     favours = [
-        (theirs.scores[metric] - ours.scores[metric]) * (1 if theirs.arm == ranked else -1)
+        (_merit(theirs, metric) - _merit(ours, metric)) * (1 if theirs.arm == ranked else -1)
         for theirs, ours in pairs
     ]
     differing = [
@@ -67,6 +72,40 @@ def agreement(
             f"of the scores that differ, {helping} favour the entry and {hurting} go against it.",
         ),
     ]
+
+
+def _merit(record: Record, metric: str) -> float:
+    """An everyday response has no score, and is the better for ending by itself."""
+    return record.scores[metric] if record.scores else record.ending == "stop"
+
+
+def same_drift(
+    info: RunInfo, pairs: Sequence[tuple[Record, Record]], tolerance: float | None = None
+) -> Check:
+    """Compare the `pairs` of a random sample: each claimed drift, and the same one measured again.
+
+    Drift is measured along the unsteered response. Half precision seldom repeats that, so only
+    the means are compared there.
+    """
+    claimed, real = ([record.scores[DRIFT] for record in side] for side in zip(*pairs, strict=True))
+    means = f"their mean is {fmean(real):.3g} nats a token, against a claimed {fmean(claimed):.3g}"
+    if info.setup.dtype != "float32":
+        return Check(
+            _close(fmean(claimed), fmean(real), MEAN_DRIFT_PRECISION),
+            f"{len(pairs):,} drifts were measured again: {means}, and the two may be "
+            f"{MEAN_DRIFT_PRECISION:.0%} apart.",
+        )
+    differing = sum(not _close(*pair, DRIFT_PRECISION) for pair in zip(claimed, real, strict=True))
+    allowed = floor((TEXT_TOLERANCE if tolerance is None else tolerance) * len(pairs))
+    return Check(
+        differing <= allowed,
+        f"{differing} of {len(pairs):,} drifts that were measured again differ by over "
+        f"{DRIFT_PRECISION:.0%}, and {allowed} may; {means}.",
+    )
+
+
+def _close(claimed: float, real: float, precision: float) -> bool:
+    return isclose(claimed, real, rel_tol=precision, abs_tol=_NEGLIGIBLE_DRIFT)
 
 
 def smallest_forgery(records: int, sample: int, allowed: int) -> int:

@@ -1,10 +1,11 @@
 """The header of a direction file, read and rewritten without torch."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import safetensors
 from pydantic import BaseModel
 
@@ -38,11 +39,16 @@ class Provenance(Origin):
 
     tuning: _Data = _Data()
     added: list[_Addition] = []
+    low_rank: dict[str, Any] = {}
+    """By name, the directions that are low-rank edits. Each is stored as three tensors."""
     names: list[str] = []
     """The file's directions."""
 
     def splits(self) -> list[str | None]:
         return [self.data.split, self.tuning.split, *(more.data.split for more in self.added)]
+
+    def tensors(self, direction: str) -> list[str]:
+        return [f"{direction}.{f}" for f in "RWb"] if direction in self.low_rank else [direction]
 
     def origin(self, direction: str) -> Origin:
         return next((more for more in self.added if direction in more.directions), self)
@@ -52,11 +58,26 @@ def read_provenance(path: Path) -> Provenance:
     try:
         with safetensors.safe_open(path, framework="np") as file:
             provenance = Provenance.model_validate_json((file.metadata() or {})[_KEY])
-            return provenance.model_copy(update={"names": list(file.keys())})
+            factors = {key for name in provenance.low_rank for key in provenance.tensors(name)}
+            vectors = [key for key in list(file.keys()) if key not in factors]
+            return provenance.model_copy(update={"names": [*vectors, *provenance.low_rank]})
     except (safetensors.SafetensorError, OSError, KeyError, ValueError) as error:
         raise InputError(
             f"{path.name} is not a direction file of SkillBench ({first_line(error)}); "
             "`skillbench directions import` makes one"
+        ) from None
+
+
+def count_parameters(path: Path, directions: Sequence[str]) -> int:
+    """The mean number of values in these directions. Zeros steer nothing, and do not count."""
+    keys = [key for tensors in map(read_provenance(path).tensors, directions) for key in tensors]
+    try:
+        with safetensors.safe_open(path, framework="np") as file:
+            values = sum(int(np.count_nonzero(file.get_tensor(key))) for key in keys)
+        return values // max(len(directions), 1)
+    except (safetensors.SafetensorError, TypeError, ValueError) as error:
+        raise InputError(
+            f"cannot read the directions in {path.name} ({first_line(error)}); submit it again"
         ) from None
 
 

@@ -30,9 +30,9 @@ class Described(Protocol):
 
 
 def directions_used(runs: Iterable[Described], names: Sequence[str]) -> list[str]:
-    """Which of a file's `names` steer the ranked arms. A file's one unnamed direction steers all."""
-    used = {name for run in runs if run.study in RANKED for name in _selected(run)}
-    return [name for name in names if name in used] or list(names)
+    """Which of a file's `names` steer the ranked arms. A lone unnamed direction steers all."""
+    used = dict.fromkeys(name for run in runs if run.study in RANKED for name in _selected(run))
+    return [name for name in used if name in names] or list(names)
 
 
 def _selected(run: Described) -> Iterator[str]:
@@ -53,12 +53,22 @@ def splits_of(origins: Iterable[Origin]) -> list[str]:
     return list(dict.fromkeys(origin.data.split for origin in origins if origin.data.split))
 
 
+def composites_of(origins: Iterable[Origin]) -> tuple[str, ...]:
+    """The composite skills on whose training items the directions were trained to mix."""
+    trained = (origin.method_settings.trained_composites for origin in origins)
+    return tuple(sorted({skill for skills in trained for skill in skills}))
+
+
 def check_card(card: Card, provenance: Provenance, used: Iterable[str]) -> None:
     """Raise if the card contradicts what the file says of the directions that were `used`."""
     check_not_test(card.directions.split, *provenance.splits())
     origins = list(map(provenance.origin, used))
     _check_split(card.directions.split or "", splits_of(origins), provenance.tuning.split or "")
     _check_method(card.method, methods_of(origins), methods_of([provenance, *provenance.added]))
+    if set(card.directions.trained_composites or ()) != set(composites_of(origins)):
+        raise InputError(
+            "the card's trained_composites are not those of the direction file; submit it again"
+        )
 
 
 def _check_split(declared: str, trained: Sequence[str], tuned: str) -> None:

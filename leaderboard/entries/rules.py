@@ -5,9 +5,16 @@ from dataclasses import dataclass
 from typing import Any
 
 from skillbench.leaderboard.entries.splits import check_not_test
-from skillbench.leaderboard.runs.controls import as_version_1, is_version_1, named_arm
+from skillbench.leaderboard.runs.controls import (
+    BEST,
+    LORA,
+    as_version_1,
+    is_reserved,
+    is_version_1,
+    named_arm,
+)
 from skillbench.leaderboard.runs.records import Arm, Items, RunInfo, first_difference
-from skillbench.leaderboard.runs.studies import STUDIES, Study
+from skillbench.leaderboard.runs.studies import STUDIES, Study, drift_arm
 from skillbench.tasks.inputs.errors import InputError
 from skillbench.tasks.protocols import PROTOCOLS
 from skillbench.tasks.suites import SUITES
@@ -68,6 +75,42 @@ class Rules:
 
 RANKED = {name: Rules(study) for name, study in STUDIES.items() if study.needed}
 """By study. An entry may hold runs of other studies too, which are on no board."""
+BUILT_IN_OPERATIONS = ("add", "ablate", "clamp", "rotate", "low_rank")
+
+
+def check_built_in(info: RunInfo) -> None:
+    """Raise for a run that needs its author's code or data, which a maintainer never runs."""
+    if info.items.source or info.items.suite not in SUITES:
+        raise InputError(
+            f"it ran on a task of its own ({info.items.source or info.items.suite}), and only the "
+            "built-in suites have boards; leave it out"
+        )
+    if kinds := {arm.external for arm in info.arms.values()} - {None, LORA}:
+        raise InputError(
+            f"it steers with a {kinds.pop()}, which no maintainer can run again; "
+            "only directions with a built-in operation are ranked"
+        )
+
+
+def operations(info: RunInfo) -> set[str]:
+    """The operations of a ranked run's steered arm, whose directions may each have their own."""
+    name = RANKED[info.study].arm
+    resolved = info.steering.get(name) or info.arms[name].settings
+    try:
+        each = resolved.get("per_direction", {name: resolved}).values()
+        return {str(settings.get("operation", "add")) for settings in each}
+    except AttributeError:
+        raise InputError(
+            f"the settings that {name} resolved to are damaged; run it again"
+        ) from None
+
+
+def check_operation(operation: str | None) -> None:
+    if operation not in (None, *BUILT_IN_OPERATIONS):
+        raise InputError(
+            f"{operation!r:.70} is another package's operation, whose code the leaderboard never "
+            f"runs; it ranks {', '.join(BUILT_IN_OPERATIONS)}"
+        )
 
 
 def check_ranked(info: RunInfo, directions_sha256: str | None) -> None:
@@ -75,17 +118,37 @@ def check_ranked(info: RunInfo, directions_sha256: str | None) -> None:
     if source is None or source.sha256 != directions_sha256:
         raise InputError("it was run with another direction file; submit it with that one")
     check_not_test(source.split, source.tuned_on)
-    check_conditions(info, rules.study)
+    check_conditions(info)
     if missing := [name for name in rules.needed if name not in info.arms]:
         raise InputError(f"it lacks the arm {missing[0]}; `skillbench submit` runs what is missing")
-    for name, meant in rules.arms_beside(info, info.arms).items():
-        arm = info.arms[name]
-        meant = as_version_1(meant) if is_version_1(arm) else meant
+    check_arms(info, rules.arms_beside(info, [rules.arm]))
+    for operation in (info.arms[rules.arm].settings.get("operation"), *operations(info)):
+        check_operation(operation)
+
+
+def check_arms(info: RunInfo, steered: Mapping[str, Arm]) -> None:
+    """Raise unless each arm is what its name says, beside the one arm in `steered`."""
+    own_prompts = {
+        prompt: arm.user_prompt
+        for name, arm in info.arms.items()
+        if arm.user_prompt and not is_reserved(prompt := name.rpartition("+")[2])
+    }
+    for name, arm in info.arms.items():
+        written = name.removesuffix(drift_arm(""))
+        meant = named_arm(
+            written, steered, SUITES[info.items.suite], info.items.skills, own_prompts
+        )
+        if written != name:
+            meant = meant.model_copy(update={"measure": "drift"})
+        if meant.prompt == BEST:  # the validation run settles the styles, once it is scored again
+            meant = meant.model_copy(update={"prompts": arm.prompts})
+        if is_version_1(arm):
+            meant = as_version_1(meant)
         if difference := first_difference(arm.model_dump(), meant.model_dump()):
             raise InputError(
                 f"the arm {name} is not what its name says ({difference}); run it again"
             )
-    _check_resolved(info, rules.arm)
+    _check_resolved(info, *steered)
 
 
 def _check_resolved(info: RunInfo, ranked: str) -> None:
@@ -99,9 +162,9 @@ def _check_resolved(info: RunInfo, ranked: str) -> None:
             )
 
 
-def check_conditions(info: RunInfo, study: Study) -> None:
+def check_conditions(info: RunInfo) -> None:
     """The benchmark's own items, under conditions that a maintainer can set up again."""
-    items, setup = info.items, info.setup
+    study, items, setup = STUDIES[info.study], info.items, info.setup
     if items.suite not in study.suites or (items.splits, items.seed) != (study.splits, 0):
         raise InputError(
             f"its board takes the {study.splits[0]} split of {' or '.join(study.suites)} "

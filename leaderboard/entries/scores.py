@@ -4,12 +4,13 @@ import os
 from dataclasses import replace
 from functools import lru_cache
 
-from skillbench.leaderboard.entries.claims import claimed
+from skillbench.leaderboard.entries.claims import DERIVED, claimed
+from skillbench.leaderboard.entries.companions import check_choice, prompt_choice
 from skillbench.leaderboard.entries.entry import Entry, load_entry, within
 from skillbench.leaderboard.entries.items import Question, questions
 from skillbench.leaderboard.runs.folder import Run
 from skillbench.leaderboard.runs.records import Record
-from skillbench.tasks.suites import Result
+from skillbench.tasks.suites import Result, find_suite
 
 
 def verify(folder: str | os.PathLike[str]) -> Entry:
@@ -19,18 +20,28 @@ def verify(folder: str | os.PathLike[str]) -> Entry:
     """
     entry = load_entry(folder)
     with within(entry.name):
+        check_prompt_choices(entry)
         return replace(entry, runs=tuple(map(_rescored, entry.runs)))
+
+
+def check_prompt_choices(entry: Entry) -> None:
+    for run in entry.checked:
+        if validation := prompt_choice(run.info, entry.runs):
+            check_choice(run.info, _rescored(validation))
 
 
 def results(run: Run, arm: str) -> dict[str, Result]:
     """The result for each item under one arm of a loaded entry's run."""
     asked, records = questions(run), run.by_item[arm]
-    score = _score if run.info.arms[arm].select else _score_once
+    score = _score if run.info.arms[arm].steers else _score_once
     scored = {item: score(asked[item], r.response) for item, r in records.items()}
-    for metric in claimed(run, arm):
-        for item, r in records.items():
-            result = scored[item]
-            scored[item] = result | {"scores": result["scores"] | {metric: r.scores[metric]}}
+    if claims := claimed(run, arm):
+        made = find_suite(run.info.items.suite).executed_metrics
+        for item, record in records.items():
+            scores = scored[item]["scores"] | {metric: record.scores[metric] for metric in claims}
+            if record.response is not None:
+                scores |= {metric: DERIVED[metric](scores) for metric in made if metric in DERIVED}
+            scored[item] = scored[item] | {"scores": scores}
     return scored
 
 

@@ -19,8 +19,15 @@ import psutil
 from skillbench.leaderboard.entries.card import CARD, Card
 from skillbench.leaderboard.entries.contents import check_name, check_not_a_control
 from skillbench.leaderboard.entries.entry import load_entry
-from skillbench.leaderboard.entries.header import read_provenance, with_header
-from skillbench.leaderboard.entries.origins import Described, check_card, directions_used, splits_of
+from skillbench.leaderboard.entries.header import count_parameters, read_provenance, with_header
+from skillbench.leaderboard.entries.origins import (
+    Described,
+    check_card,
+    composites_of,
+    directions_used,
+    splits_of,
+)
+from skillbench.leaderboard.entries.rules import check_built_in
 from skillbench.leaderboard.runs.folder import (
     DIRECTIONS,
     PACKED_RECORDS,
@@ -40,6 +47,9 @@ def pack(runs: Sequence[Run], directions_file: Path, card: Card, folder: Path) -
     out. Otherwise the file goes in, and has a new hash if there were absolute paths in its header.
     """
     check_vacant(folder)
+    runs = _standing_alone(runs)
+    for run in runs:
+        check_built_in(run.info)
     card = filled_in(card, directions_file, (run.info for run in runs))
     content = directions_file.read_bytes()
     public = content if card.directions.hub else with_header(content, without_paths)
@@ -64,6 +74,14 @@ def pack(runs: Sequence[Run], directions_file: Path, card: Card, folder: Path) -
         staged.rename(folder)
 
 
+def _standing_alone(runs: Iterable[Run]) -> list[Run]:
+    """The runs and their parts. A part that two of them have in common is there once."""
+    alone: list[Run] = []
+    for whole, *parts in (run.flattened() for run in runs):
+        alone += [whole, *(part for part in parts if part not in alone)]
+    return alone
+
+
 def _remove_abandoned(submissions: Path) -> None:
     """Delete the half-written entries of processes that were killed."""
     for path in submissions.iterdir():
@@ -84,12 +102,17 @@ def filled_in(card: Card, directions_file: Path, runs: Iterable[Described]) -> C
     """The card with what the file says of the directions that the runs use, once they agree."""
     provenance = read_provenance(directions_file)
     used = directions_used(runs, provenance.names)
-    split = card.directions.split or ", ".join(splits_of(map(provenance.origin, used)))
+    origins = list(map(provenance.origin, used))
+    split = card.directions.split or ", ".join(splits_of(origins))
     if not split:
         raise InputError(
             "the direction file does not say what it was trained on; give --trained-on"
         )
-    card = card.with_directions(split=split)
+    card = card.with_directions(
+        split=split,
+        trained_composites=composites_of(origins) or None,
+        parameters=count_parameters(directions_file, used) if card.directions.hub else None,
+    )
     check_card(card, provenance, used)
     return card
 

@@ -7,6 +7,7 @@ import hashlib
 import json
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
+from math import isfinite
 from typing import Any
 
 from skillbench.leaderboard.board import Leaderboard, tables
@@ -35,7 +36,7 @@ def pieces(leaderboard: Leaderboard) -> Iterator[tuple[str, object]]:
             if row.kind == "entry":
                 skills = [_skill(board, row, s, gains[s]) for s in board.track.skills if s in gains]
                 placings[row.name].append(
-                    _row(board, row) | {"board": _id(board), "skills": skills}
+                    _row(board, row) | {"board": _id(board), "skills": skills, "audit": _audit(row)}
                 )
                 wanted.update(key for skill in skills for key in skill["texts"])
         about = {"note": tables.note(board), "conditions": _pairs(board.conditions.described())}
@@ -79,17 +80,22 @@ def _row(board: Board, row: Standing) -> Json:
         "rank": row.rank,
         "status": board.status(row),
         "verified": row.verified,
-        "rerun": row.rerun,
+        **tables.facts(row),
         "complete": row.score is not None,
         "figures": {name: _figure(figure) for name, figure in tables.figures(board, row).items()},
     }
+
+
+def _audit(row: Standing) -> Json:
+    return {question: _figure(figure) for question, figure in row.audit.items()}
 
 
 @lru_cache(maxsize=2**12)
 def _figure(figure: Estimate | None) -> Json | None:
     if figure is None:
         return None
-    numbers = {name: round(getattr(figure, name), 2) for name in ("value", "low", "high")}
+    ends = {name: getattr(figure, name) for name in ("value", "low", "high")}
+    numbers: Json = {name: round(end, 4) if isfinite(end) else None for name, end in ends.items()}
     if isinstance(figure, Difference):
         numbers |= {"verdict": figure.verdict, "helped": figure.helped, "hurt": figure.hurt}
     return numbers | {"text": str(figure)}

@@ -19,15 +19,24 @@ if TYPE_CHECKING:
     from skillbench.interventions.direction_set import DirectionSet
     from skillbench.leaderboard.runs.folder import Run
 
-_SETTINGS = ("alpha", "scale", "layers", "positions")
-_FIXED_BY_A_RUN = ("studies", "protocol", "skills", "limit", *_SETTINGS, "revision", "dtype")
+_SETTINGS = ("alpha", "scale", "layers", "positions", "operation")
+_FIXED_BY_A_RUN = (
+    "studies",
+    "suite",
+    "protocol",
+    "skills",
+    "limit",
+    *_SETTINGS,
+    "revision",
+    "dtype",
+)
 
 
 def submit(
     context: Context,
     runs: Annotated[
         list[Path] | None,
-        Argument(help="Run folders or lm-eval's output. With none, the board's studies are run."),
+        Argument(help="Folders of runs, of an audit or of lm-eval. With none, all is run."),
     ] = None,
     *,
     name: Annotated[str, Option(help="The entry's name, and its folder's.")],
@@ -57,6 +66,13 @@ def submit(
             "[default: all that the directions allow]",
         ),
     ] = None,
+    suite: Annotated[
+        str | None, Option(help="code-wide enters that board.  [default: each study's own]")
+    ] = None,
+    audit: Annotated[
+        bool,
+        Option(help="Add the best prompt, other, reworded and harder items, and side effects."),
+    ] = True,
     protocol: options.Protocol = "lite",
     skills: options.Skills = None,
     limit: Annotated[
@@ -66,6 +82,7 @@ def submit(
     scale: options.Scale = None,
     layers: options.Layers = None,
     positions: options.Positions = None,
+    operation: options.Operation = None,
     revision: options.Revision = "main",
     dtype: Annotated[
         str, Option(help="auto is that of the board that it joins, or else float32 on a CPU.")
@@ -81,7 +98,7 @@ def submit(
 ) -> None:
     """Make a leaderboard entry that is ready to commit.
 
-    Whatever its boards need and the runs lack is run first. The same command resumes that.
+    What its boards and its audit need and the runs lack is run first. The same command resumes.
     """
     from skillbench.engine import open_engine
     from skillbench.exchange import open_directions
@@ -90,33 +107,39 @@ def submit(
     from skillbench.leaderboard.entries.contents import check_name
     from skillbench.leaderboard.entries.neighbours import Neighbours
     from skillbench.leaderboard.entries.origins import directions_used
+    from skillbench.leaderboard.entries.rules import check_built_in
     from skillbench.leaderboard.entries.writer import check_vacant, filled_in
+    from skillbench.leaderboard.runs.folder import run_folders
     from skillbench.leaderboard.runs.lm_eval_output import open_run
     from skillbench.models.spec import ModelSpec
     from skillbench.studies.plan import Choices
-    from skillbench.studies.runner import logger
-    from skillbench.submission.completion import complete
+    from skillbench.submission.completion import Completion
     from skillbench.submission.pending import from_runs, from_scratch
+    from skillbench.tasks.suites import find_suite
 
     check_name(name)
     check_vacant(folder := submissions / name)
-    given = {path: open_run(path) for path in runs or []}
+    given = {each: open_run(each) for path in runs or [] for each in run_folders(path) or [path]}
+    for run in given.values():
+        check_built_in(run.info)
     if given:
         _refuse_choices(context)
         model, revision, layers = _as_run(list(given.values()), model)
     model, source = model or DEFAULT_MODEL, directions or _copy_in(given)
     direction_set = open_directions(source, model, revision=revision, layers=layers)
+    alone = [each for run in given.values() for each in run.flattened()]
     if given:
-        ready, pending = from_runs(list(given.values()), direction_set)
+        ready, pending = from_runs(alone, direction_set, audit=audit)
     else:
         choices = Choices(
             direction_set,
-            Settings.parse(alpha=alpha, scale=scale, layers=layers, positions=positions),
+            Settings.parse(**{setting: context.params[setting] for setting in _SETTINGS}),
             find_protocol(protocol),
             options.listed(skills),
             limit,
+            suite=find_suite(suite) if suite else None,
         )
-        ready, pending = [], from_scratch(choices, options.split(studies or ""))
+        ready, pending = [], from_scratch(choices, options.split(studies or ""), audit=audit)
     planned = [*(run.info for run in ready), *(run.experiment.plan for run in pending)]
     used = directions_used(planned, list(direction_set))
     methods = dict.fromkeys(map(direction_set.metadata.method_of, used))
@@ -129,12 +152,13 @@ def submit(
     with TemporaryDirectory() as scratch:
         direction_set.save(file := Path(scratch, "directions.safetensors"))
         card = filled_in(card, file, planned)  # a wrong card fails now, not after generating
-        logger.setLevel(logging.INFO)
+        logging.getLogger("skillbench.studies").setLevel(logging.INFO)
         spec = ModelSpec(model, revision, dtype, device, device_map)
         load = partial(open_engine, batch_size=batch_size, ray=ray)
         command = shlex.join(["skillbench", *context.obj])
-        completed = complete(pending, spec, load, Neighbours(submissions, marks), command)
-        pack([*ready, *completed], file, card, folder)
+        completion = Completion(spec, load, Neighbours(submissions, marks), alone, command)
+        made = [*ready, *map(completion.complete, pending)]
+        pack(completion.audited(made, direction_set) if audit else made, file, card, folder)
     print(folder)
     print("Commit that folder, and nothing else, in a pull request.", file=sys.stderr)
 

@@ -27,12 +27,13 @@ def verify(
         Option(
             min=1,
             metavar="N",
-            help="Regenerate N responses of each run, run the code's tests, check the gain on "
-            "fresh items, and mark the entry if it passes.",
+            help="Regenerate N responses of each run, measure N drifts again, run the code's "
+            "tests, check the gain on fresh items, and mark the entry if it passes.",
         ),
     ] = None,
     fresh: Annotated[
-        int | None, Option(min=1, help="Fresh items for each skill.  [default: the run's number]")
+        int | None,
+        Option(min=1, help="Fresh items for each skill, up to 100.  [default: the run's number]"),
     ] = None,
     tolerance: Annotated[
         float | None,

@@ -1,22 +1,32 @@
-"""The runs that an entry still needs: a plan for each, and the records that it has already."""
+"""The runs that an entry still needs: a plan for each, and the run that it completes, if any."""
 
 import logging
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from skillbench.interventions.direction_set import DirectionSet
+from skillbench.interventions.settings import Settings
 from skillbench.leaderboard.board.tracks import TRACKS
 from skillbench.leaderboard.entries.claims import executed_metrics
+from skillbench.leaderboard.entries.companions import SIDE_EFFECTS, audited_skills, companions
 from skillbench.leaderboard.entries.entry import within
 from skillbench.leaderboard.entries.items import check_complete
-from skillbench.leaderboard.entries.rules import RANKED, check_ranked
+from skillbench.leaderboard.entries.origins import directions_used
+from skillbench.leaderboard.entries.rules import (
+    RANKED,
+    check_built_in,
+    check_operation,
+    check_ranked,
+)
 from skillbench.leaderboard.runs.folder import Run
-from skillbench.leaderboard.runs.records import Record, RunInfo
-from skillbench.studies.plan import Choices
+from skillbench.leaderboard.runs.records import RunInfo
+from skillbench.studies import side_effects
+from skillbench.studies.plan import Choices, Plan
 from skillbench.studies.runner import Experiment
+from skillbench.submission.loans import loans
 from skillbench.submission.stored_runs import plan_of, setup_difference
 from skillbench.tasks.inputs.errors import InputError, unknown
-from skillbench.tasks.suites import find_suite
 
 logger = logging.getLogger(__name__)
 
@@ -24,21 +34,20 @@ logger = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class PendingRun:
     experiment: Experiment
-    execute: bool = False
-    """Whether its code is run in the sandbox, for the pass rate."""
-    begun: RunInfo | None = None
-    """The run that it completes, whose setup it must keep."""
-    records: Sequence[Record] = ()
+    begun: Run | None = None
+    """The run that it completes, whose setup and records it keeps."""
 
 
-def from_scratch(choices: Choices, studies: Collection[str] | None = None) -> list[PendingRun]:
+def from_scratch(
+    choices: Choices, studies: Collection[str] | None = None, *, audit: bool = True
+) -> list[PendingRun]:
     """The named studies, or else each one that the directions and the chosen skills allow."""
     pending, causes = [], []
     for study in dict.fromkeys(studies or RANKED):
         if study not in RANKED:
             raise unknown("study", study, RANKED)
         try:
-            pending.append(_new(study, choices))
+            pending.append(PendingRun(_experiment(_new_plan(study, choices), audit)))
         except InputError as error:
             if studies:
                 raise InputError(f"{study}: {error}") from None
@@ -47,67 +56,89 @@ def from_scratch(choices: Choices, studies: Collection[str] | None = None) -> li
         raise InputError(f"there is nothing to run ({causes[0]})")
     for cause in causes:
         logger.warning("Leaving out %s", cause)
-    entered = {skill for each in pending for skill in each.experiment.plan.items.skills}
+    entered = {skill for run in pending for skill in run.experiment.plan.items.skills}
     if idle := [skill for skill in choices.skills or () if skill not in entered]:
         logger.warning("Leaving out %s, which no study that is run has.", ", ".join(idle))
     return pending
 
 
-def from_runs(runs: Sequence[Run], directions: DirectionSet) -> tuple[list[Run], list[PendingRun]]:
+def from_runs(
+    runs: Sequence[Run], directions: DirectionSet, *, audit: bool = True
+) -> tuple[list[Run], list[PendingRun]]:
     """The runs that go in as they are, and those that lack an arm.
 
-    lm-eval runs one arm at a time. Its steered runs each begin a run, and the others lend it
-    their base and text arms.
+    lm-eval runs one arm at a time. Each of its steered runs begins a run of a study, and the
+    others only lend their responses.
     """
-    lenders = [run for run in runs if run.info.study == "lm_eval" and not run.info.directions]
     ready, pending = [], []
-    for run in (run for run in runs if not any(run is lender for lender in lenders)):
+    for run in (run for run in runs if not _only_lends(run)):
         with within(f"the {run.info.study} run"):
+            check_built_in(run.info)
             check_complete(run)
             if (study := _board_of(run.info)) is None:
                 ready.append(run)
                 continue
             info = _with_needed_arms(run.info, study)
             check_ranked(info, directions.sha256)
-            if info == run.info:
+            plan = replace(plan_of(info, directions), execute=bool(executed_metrics(run)))
+            experiment = _experiment(plan, audit)
+            if (study, experiment.plan.arms) == (run.info.study, run.info.arms):
                 ready.append(run)
-                continue
-            experiment = Experiment(plan_of(info, directions))
-            lent = [record for lender in lenders for record in loan(lender, info)]
-            execute = bool(executed_metrics(run))
-            pending.append(PendingRun(experiment, execute, info, [*lent, *run.records]))
-    for lender in lenders:
-        _check_used(lender, [each.begun for each in pending if each.begun])
+            else:
+                pending.append(PendingRun(experiment, run))
+    for lender in filter(_only_lends, runs):
+        _check_used(lender, [run.begun.info for run in pending if run.begun])
     return ready, pending
 
 
-def loan(lender: Run, info: RunInfo) -> Iterator[Record]:
-    """The records of base and text arms that would be the same in the run that `info` describes."""
-    choice = {"suite", "version", "seed"}
-    ours, theirs = (run.items.model_dump(include=choice) for run in (info, lender.info))
-    if ours != theirs or setup_difference(info, lender.info):
-        return
-    for name, arm in lender.info.arms.items():
-        if not arm.select and arm.model_copy(update={"skills": None}) == info.arms.get(name):
-            yield from lender.by_arm[name]
+def missing_companions(
+    ranked: RunInfo, runs: Sequence[Run], directions: DirectionSet
+) -> list[Plan]:
+    """The plans of the runs that a ranked run's audit needs, and that are not among `runs`."""
+    plan, there = plan_of(ranked, directions), companions(ranked, runs)
+    steered, items = ranked.arms[RANKED[ranked.study].arm], ranked.items
+    limit = None if items.limit == plan.suite.limit(plan.protocol) else items.limit
+    choices = Choices(directions, Settings.parse(**steered.settings), plan.protocol, limit=limit)
+    plans = []
+    for study, skills in audited_skills(ranked).items():
+        if study == SIDE_EFFECTS:
+            plans.append(side_effects.on_everyday_prompts(choices, skills, str(steered.select)))
+        else:
+            further = items.model_copy(update={"skills": skills, "splits": (study,)})
+            plans.append(choices.standard_plan(study, steered.select, further))
+    return [plan for plan in plans if plan.study not in there]
 
 
-def _new(study: str, choices: Choices) -> PendingRun:
-    rules = RANKED[study]
-    among = rules.skills
+def _new_plan(study: str, choices: Choices) -> Plan:
+    rules, suite = RANKED[study], choices.suite_for(study)
+    among = rules.study.skills(suite)
     chosen = choices.skills or _covered(study, choices.directions) or among
     if not (skills := [skill for skill in among if skill in chosen]):
         raise InputError("none of the chosen skills is in it")
-    items = replace(choices, skills=skills).items(rules.suite)
-    arms = rules.arms(choices.arm(rules.select).settings, names=rules.needed, items=items)
-    plan = choices.plan(study, items, arms)
-    return PendingRun(Experiment(plan), execute=find_suite(items.suite).execute is not None)
+    plan = replace(choices, skills=skills).standard_plan(study).narrowed(rules.needed)
+    for name in directions_used([plan], list(choices.directions)):
+        check_operation(choices.settings.over(choices.directions[name].recommended).operation)
+    execute = suite.execute is not None
+    return replace(plan, execute=execute, notes={"executed": True} if execute else {})
+
+
+def _experiment(plan: Plan, audit: bool) -> Experiment:
+    """An audit adds the best prompt, and `other` where there is another skill to take."""
+    if audit:
+        plan = plan.narrowed([*plan.arms, plan.suite.best_prompt or "prompt"])
+        with suppress(InputError):
+            plan = Experiment(plan.narrowed([*plan.arms, "other"])).plan
+    return Experiment(plan)
 
 
 def _covered(study: str, directions: DirectionSet) -> tuple[str, ...]:
     """The skills of the study's widest board for which each has a direction, if there is one."""
     boards = [track.skills for track in TRACKS if track.study == study]
     return max((skills for skills in boards if set(skills) <= set(directions)), key=len, default=())
+
+
+def _only_lends(run: Run) -> bool:
+    return run.info.study == "lm_eval" and not run.info.directions
 
 
 def _board_of(info: RunInfo) -> str | None:
@@ -127,11 +158,13 @@ def _with_needed_arms(info: RunInfo, study: str) -> RunInfo:
     if rules.arm not in info.arms:
         raise InputError(f"it has no arm {rules.arm}, which is what its board ranks; run that")
     needed = rules.arms_beside(info, rules.needed)
-    return info.model_copy(update={"study": study, "arms": needed | info.arms})
+    resolved = {name: info.steering.get(rules.arm) for name in needed if name not in info.arms}
+    added = {"study": study, "arms": needed | info.arms, "steering": resolved | info.steering}
+    return info.model_copy(update=added)
 
 
 def _check_used(lender: Run, borrowers: Sequence[RunInfo]) -> None:
-    if not any(any(loan(lender, info)) for info in borrowers):
+    if not any(loans(lender, info) for info in borrowers):
         causes = (setup_difference(lender.info, info) for info in borrowers)
         cause = next(filter(None, causes), "none lacks its arm")
         raise InputError(

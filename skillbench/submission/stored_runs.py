@@ -7,7 +7,7 @@ from skillbench.leaderboard.entries.rules import judged_by_llm
 from skillbench.leaderboard.entries.writer import without_paths
 from skillbench.leaderboard.runs.folder import Run
 from skillbench.leaderboard.runs.records import RunInfo, first_difference
-from skillbench.studies.judges import executed, rejudged
+from skillbench.studies.judges import rejudged
 from skillbench.studies.plan import Plan
 from skillbench.tasks.protocols import find_protocol
 
@@ -16,7 +16,16 @@ def plan_of(info: RunInfo, directions: DirectionSet) -> Plan:
     protocol = find_protocol(info.setup.protocol)
     if info.setup.thinking is not None:
         protocol = replace(protocol, thinking=info.setup.thinking)
-    return Plan(info.study, info.items, info.arms, protocol, directions, judge=info.setup.judge)
+    steering = directions if info.directions else None
+    return Plan(
+        info.study,
+        info.items,
+        info.arms,
+        protocol,
+        steering,
+        notes=info.notes,
+        judge=info.setup.judge,
+    )
 
 
 def setup_difference(ours: RunInfo, theirs: RunInfo) -> str | None:
@@ -24,10 +33,10 @@ def setup_difference(ours: RunInfo, theirs: RunInfo) -> str | None:
     return first_difference(*(without_paths(info.setup.model_dump()) for info in (ours, theirs)))
 
 
-def measured(run: Run, *, execute: bool) -> Run:
-    """The run with new verdicts if its judge is an LLM, and with the sandbox's scores if asked."""
-    if judged_by_llm(run.info):
-        from skillbench.tasks.code.llm_judge import LlmJudge  # imports openai
+def with_its_judge(run: Run) -> Run:
+    """The run with new verdicts, if its judge is an LLM."""
+    if not judged_by_llm(run.info):
+        return run
+    from skillbench.tasks.code.llm_judge import LlmJudge  # imports openai
 
-        run = rejudged(run, LlmJudge(str(run.info.setup.judge).removeprefix("llm:")))
-    return executed(run) if execute else run
+    return rejudged(run, LlmJudge(str(run.info.setup.judge).removeprefix("llm:")))

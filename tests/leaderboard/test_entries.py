@@ -17,6 +17,7 @@ import yaml
 from skillbench.cli import main
 from skillbench.leaderboard import entries
 from skillbench.leaderboard.entries import RANKED, Card, Mark, evidence, load_entry, pack, verify
+from skillbench.leaderboard.entries.header import count_parameters, read_provenance
 from skillbench.leaderboard.entries.splits import check_not_test
 from skillbench.leaderboard.entries.writer import without_paths
 from skillbench.leaderboard.runs.folder import Run
@@ -193,11 +194,20 @@ FAULTS = {
         info("steering", {"own": {"alpha": 2}, "random": {"alpha": 9}}),
         "random did not resolve .*alpha is 9 against 2",
     ),
+    "a task of one's own": (info("items.source", "mine.csv"), r"task of its own \(mine.csv\)"),
+    "another package's suite": (info("items.suite", "theirs"), "task of its own"),
+    "a context manager": (info("arms.own.external", "context manager"), "built-in operation"),
+    "another package's operation": (
+        info("steering", {arm: {"operation": "warp"} for arm in ("own", "random")}),
+        "'warp' is another package's operation",
+    ),
+    "a base with a prompt": (info("arms.base.user_prompt", "Be wrong."), "arm base is not"),
+    "false composites": (card("  split:", "  trained_composites: [x]\n  split:"), "trained_comp"),
     "a control's name": (card("name: =<b>|5%", "name: 8-Shot"), "name of a control"),
     "another split": (card("split: train", "split: validation"), "trained on 'validation'"),
     "a further split": (card("split: train", "split: train + dev"), "file says 'train'"),
     "another method": (card("method: 'no'", "method: Mean-Diff"), "made by 'pca'"),
-    "a newer card": (card("format_version: 1", "format_version: 2\nnew: x"), "upgrade"),
+    "a newer card": (card("format_version: 1", "format_version: 3\nnew: x"), "upgrade"),
 }
 
 
@@ -232,6 +242,15 @@ def test_a_card_is_held_to_the_directions_of_its_own_skills(tmp_path, method, sp
     with pytest.raises(InputError, match=cause) if cause else nullcontext():
         pack([made_up_run(file)], file, said, tmp_path / "entry")
         assert load_entry(tmp_path / "entry").card.directions.split == (split or "validation")
+
+
+def test_a_low_rank_edits_size_is_that_of_its_three_tensors(tmp_path):
+    shapes = {"e.R": (2, 3, 8), "e.W": (2, 3, 8), "e.b": (2, 3), "v": (4, 8)}
+    tensors = {name: np.ones(shape, "f") for name, shape in shapes.items()}
+    header = {"skillbench": json.dumps({"low_rank": {"e": {"depth": 4, "blocks": [1, 2]}}})}
+    safetensors.numpy.save_file(tensors, file := tmp_path / "d", header)
+    assert read_provenance(file).names == ["v", "e"]
+    assert [count_parameters(file, names) for names in (["e"], ["v"])] == [102, 32]
 
 
 def test_an_older_mark_tells_its_rerun_from_its_sentences():
@@ -347,6 +366,7 @@ def test_directions_on_the_hub_stay_out_of_the_folder(tmp_path, file):
     hosted = Card.parse(CARD.model_dump() | {"directions": {"hub": "hf://owner/repo/d"}})
     pack([made_up_run(file)], file, hosted, folder := tmp_path / "entry")
     assert sorted(path.name for path in folder.iterdir()) == ["card.yaml", "steerability"]
+    assert verify(folder).card.directions.parameters == 4
     assert verify(folder).card.directions.sha256 == hashlib.sha256(file.read_bytes()).hexdigest()
 
 
@@ -423,11 +443,28 @@ def test_hardware_is_tolerated_and_bias_is_not(file, dtype, reworded, favouring,
     assert [check.passed for check in checks] == passes
 
 
+@pytest.mark.parametrize(
+    ("dtype", "claims", "passes"),
+    [
+        ("float32", [0.2] * 49 + [0.1], True),
+        ("float32", [0.19] * 50, False),
+        ("bfloat16", [0.1, 0.28] * 25, True),
+        ("bfloat16", [0.14] * 50, False),
+    ],
+)
+def test_a_claimed_drift_is_held_to_the_measured_one(file, dtype, claims, passes):
+    run = made_up_run(file, dtype=dtype)
+    pairs = [
+        [replace(run.records[0], scores={"drift": d}) for d in (claim, 0.2)] for claim in claims
+    ]
+    assert evidence.same_drift(run.info, pairs).passed == passes
+
+
 @pytest.mark.parametrize(("fresh", "passes"), [(30, True), (15.1, True), (14.9, False)])
 def test_a_gain_may_drop_by_no_more_than_chance(fresh, passes):
     public = Difference(20, 17, 29, 100, 100, 0, 0, 0)
-    found = Difference(fresh, fresh - 9, fresh + 4, 100, 100, 0, 0, 0)
-    assert evidence.carries_over(public, found).passed == passes
+    again = Difference(fresh, fresh - 9, fresh + 4, 100, 100, 0, 0, 0)
+    assert evidence.carries_over(public, again).passed == passes
 
 
 @pytest.mark.parametrize(

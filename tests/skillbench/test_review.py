@@ -4,7 +4,7 @@ import shlex
 import shutil
 from dataclasses import replace
 from pathlib import Path
-from unittest.mock import Mock
+from unittest.mock import Mock, patch
 
 import pytest
 import torch
@@ -13,9 +13,12 @@ from skillbench import DirectionSet, Engine, extraction, training
 from skillbench.cli import main
 from skillbench.engine import Response
 from skillbench.exchange import sources
+from skillbench.interventions.settings import OPERATIONS
 from skillbench.leaderboard import entries
 from skillbench.leaderboard.board import build
 from skillbench.leaderboard.entries.origins import BUILT_IN_METHODS
+from skillbench.leaderboard.entries.rules import BUILT_IN_OPERATIONS
+from skillbench.leaderboard.reports.audit import audit_of
 from skillbench.leaderboard.runs.folder import Run
 from skillbench.studies.plan import Choices
 from skillbench.submission.pending import from_scratch
@@ -24,10 +27,11 @@ from skillbench.tasks.code.items import BUDGETS
 from skillbench.tasks.code.llm import ServerError
 from skillbench.tasks.code.llm_judge import LlmJudge
 from skillbench.tasks.code.pairs import DIRECTIONS
+from skillbench.tasks.everyday import EVERYDAY
 from skillbench.tasks.inputs.files import cache_folder
 from skillbench.tasks.protocols import LITE, PROTOCOLS
 
-CARD = "--author Ada --licence MIT --method random --trained-on nothing"
+CARD = "--author Ada --licence MIT --method random --trained-on nothing --no-audit"
 SMALL = "--skills compare_values --limit 6 --alpha 40"
 
 
@@ -38,8 +42,8 @@ def cli(tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("SKILLBENCH_CACHE", str(tmp_path / "cache"))
 
     def command(line, status=0):
-        found, printed = main(line.split()), capsys.readouterr()
-        assert found == status, printed
+        code, printed = main(line.split()), capsys.readouterr()
+        assert code == status, printed
         return printed.err if status == 2 else printed.out
 
     return command
@@ -84,10 +88,12 @@ def code_file(tmp_path, directions):
 
 
 def forge(folder, record=lambda r: {}, **info):
-    entry = entries.load_entry(folder)
-    records = [replace(r, **record(r)) for r in entry.runs[0].records]
-    run, forged = Run(entry.runs[0].info.model_copy(update=info), records), folder.with_name("fake")
-    entries.pack([run], folder / "directions.safetensors", entry.card, forged)
+    entry, forged = entries.load_entry(folder), folder.with_name("fake")
+    runs = [
+        Run(run.info.model_copy(update=info), [replace(r, **record(r)) for r in run.records])
+        for run in entry.runs
+    ]
+    entries.pack(runs, folder / "directions.safetensors", entry.card, forged)
     return forged
 
 
@@ -99,18 +105,18 @@ def test_one_command_leads_from_a_file_to_an_entry_that_is_marked(
     folder = submit("mine", f"{skills} --limit 2 --alpha 40 --directions {tmp_path}/both")
     assert folder == Path("leaderboard/submissions/mine")
     entry = entries.verify(folder)
-    assert {run.info.study: tuple(run.info.arms) for run in entry.runs} == {
-        study: rules.needed for study, rules in entries.RANKED.items()
+    assert {run.info.study: set(run.info.arms) for run in entry.runs} == {
+        study: set(rules.needed) for study, rules in entries.RANKED.items()
     }
     assert {run.info.setup.dtype for run in entry.runs} == {"float32"}
     assert not any(str(tmp_path.parent).encode() in f.read_bytes() for f in folder.rglob("*.*"))
     assert "Paired gains" in cli(f"report {folder}/composition")
 
     assert "self-reported" in cli(f"verify {folder}")
-    found = review(folder)
-    assert "composition: 0 of 10 regenerated responses differ" in found
-    assert "passed differs from the sandboxed tests on 0 of 8" in found
-    assert "transfer: its items are fixed" in found
+    printed = review(folder)
+    assert "composition: 0 of 10 regenerated responses differ" in printed
+    assert "passed differs from the sandboxed tests on 0 of 8" in printed
+    assert "transfer: its items are fixed" in printed
     assert entries.is_marked(entry)
     records = sum(len(run.records) for run in entry.ranked)
     assert f"marked, on a rerun of {records} responses" in cli(f"verify {folder}")
@@ -192,10 +198,19 @@ def test_a_gain_that_holds_only_on_the_public_items_is_caught(submit, review, mo
             yield index, Response(f"\\boxed{{{known[0]}}}" if known else "Pass.", (1,), "stop")
 
     monkeypatch.setattr(Engine, "stream_responses", by_heart)
-    found = review(submit("mine", "--skills add_multiple_numbers --limit 20"), 1, "--fresh 20")
-    assert "ok: steerability: 0 of 50 regenerated" in found
-    assert "FAILED: steerability: the gain is" in found
+    printed = review(submit("mine", "--skills add_multiple_numbers --limit 20"), 1, "--fresh 20")
+    assert "ok: steerability: 0 of 50 regenerated" in printed
+    assert "FAILED: steerability: the gain is" in printed
     assert not entries.MARKS.exists()
+
+
+def test_a_rerun_takes_its_fresh_items_from_the_split_fresh(submit, review, generated, tokenizer):
+    folder = submit("mine")
+    review(folder, more="--seed 7")
+    prompts = "".join(tokenizer.decode(request.prompt) for request in generated)
+    assert all(
+        item.question in prompts for item in math.items("compare_values", "fresh", limit=2, seed=7)
+    )
 
 
 def test_a_false_pass_is_caught(submit, review, code_file):
@@ -229,7 +244,8 @@ def test_false_settings_are_caught(submit, review):
     assert "steering.own" in review(forge(submit("mine"), steering=steering), 1)
 
 
-def test_the_built_in_methods_are_known_without_torch():
+def test_the_built_in_methods_and_operations_are_known_without_torch():
+    assert set(BUILT_IN_OPERATIONS) == set(OPERATIONS)
     assert {*extraction.METHODS, *training.METHODS} <= BUILT_IN_METHODS
 
 
@@ -246,7 +262,8 @@ def test_an_entrys_commands_make_its_runs_again(
         words = shlex.split(entries.reproducing_command(entry.name, entry.card, run.info))
         assert main(words[1:]) == 0
         again = Run.load(words[-1])
-        assert (again.info.arms, again.by_item) == (run.info.arms, run.by_item)
+        assert again.info.arms == run.info.arms
+        assert again.by_item == run.by_item
 
 
 def test_a_file_on_the_hub_is_checked_against_its_hash(
@@ -288,7 +305,7 @@ def test_the_card_names_the_methods_of_the_directions_entered(
 ):
     given = f"--model {model_folder} --limit 2"
     cli(f"extract {given} --skills list_index,dfs_vs_union_find -o both.safetensors")
-    card = "--name both --author Ada --licence MIT"
+    card = "--name both --author Ada --licence MIT --no-audit"
     folder = cli(f"submit {given} {card} --directions both.safetensors --skills {skills}")
     assert entries.verify(folder.strip()).card.method == method
 
@@ -305,3 +322,86 @@ def test_a_file_enters_the_widest_board_that_it_fills(held, entered):
     choices = Choices(DirectionSet({name: torch.ones(4, 32) for name in held}), limit=1)
     (pending,) = from_scratch(choices, ["steerability"])
     assert pending.experiment.plan.items.skills == tuple(entered)
+
+
+AUDITED = "--author Ada --licence MIT --method mine --trained-on nothing"
+FEW = "--skills compare_values --limit 2 --alpha 40 --dtype float32"
+AUDIT = {"steerability", "prompts", "reworded", "harder", "side-effects"}
+
+
+@pytest.fixture
+def audited(cli, short, model_folder, direction_file):
+    """Submits with the audit. Everyday responses are cut short too."""
+
+    def command(name, more=FEW):
+        given = f"--model {model_folder} --directions {direction_file}"
+        return Path(cli(f"submit --name {name} {AUDITED} {given} {more}").strip())
+
+    with patch.dict(EVERYDAY.budgets, lite=4):
+        yield command
+
+
+def test_a_new_entry_holds_its_audit_and_lends_all_that_is_unsteered(audited, review, generated):
+    first = audited("first")
+    entry = entries.verify(first)
+    assert {run.info.study for run in entry.checked} == AUDIT
+    assert all(line.figure for line in audit_of(entry.runs).lines.values())
+    printed = review(first)
+    assert all(f"ok: {study}: 0 of" in printed for study in AUDIT)
+    assert "0 of 4 drifts that were measured again differ" in printed
+
+    shutil.rmtree(cache_folder())
+    generated.clear()
+    audited("second", f"{FEW} --alpha 20")
+    unsteered = {request.prompt for request in generated if request.steering is None}
+    assert len(unsteered) == 2  # drift is measured along the tokens of two everyday responses
+
+
+def test_a_false_drift_is_caught(audited, review):
+    lowered = forge(
+        audited("mine"),
+        lambda r: {"scores": {"drift": r.scores["drift"] / 2}} if r.arm == "own drift" else {},
+    )
+    assert "FAILED: side-effects: 2 of 4 drifts" in review(lowered, 1)
+
+
+def test_an_audits_folder_goes_in_as_it_is_and_a_bare_run_is_completed(
+    cli, audited, model_folder, direction_file, generated
+):
+    given = f"--model {model_folder} --directions {direction_file} {FEW}"
+    cli(f"audit {given} -o audit")
+    cli(f"run steerability {given} --arms own -o bare")
+    generated.clear()
+    with patch("skillbench.engine.open_engine", side_effect=AssertionError):
+        whole = entries.verify(cli(f"submit audit --name whole {AUDITED}").strip())
+    completed = entries.verify(cli(f"submit bare --name completed {AUDITED}").strip())
+    assert [run.by_item for run in whole.runs] == [run.by_item for run in completed.runs]
+    assert {run.info.study for run in whole.checked} == AUDIT
+
+
+@pytest.mark.parametrize(
+    ("more", "board"),
+    [
+        ("--skills reverse_list --studies composition", "Vector composition"),
+        ("--skills gsm8k", "Transfer to GSM8K"),
+        ("--skills dfs_vs_bfs --suite code-wide --directions code", "Code solved as asked"),
+        ("--skills detect_carry --operation ablate --alpha 1", "Own direction, all skills"),
+    ],
+)
+def test_every_kind_of_entry_is_audited_marked_and_on_its_board(
+    audited, review, code_file, transfer_data, more, board
+):
+    review(audited("mine", f"--limit 1 --alpha 40 {more}"))
+    (shown,) = build(entries.SUBMISSIONS, entries.MARKS).boards
+    rows = {row.name: row for row in shown.rows}
+    assert (shown.title, rows["mine"].verified, len(rows["prompt"].sheets)) == (board, True, 1)
+    assert rows["mine"].operation == ("ablate" if "ablate" in more else "add")
+    assert rows["mine"].parameters == 4 * 32
+
+
+def test_a_task_of_ones_own_is_refused_with_its_cause(cli, short, model_folder, directions):
+    rows = "".join(f"{n} + 1?,{n + 1}\n" for n in range(60))
+    Path("a.csv").write_text(f"question,answer\n{rows}")
+    DirectionSet({"a": directions["a"]}).save("d")
+    cli(f"run steerability --model {model_folder} --directions d --data a.csv --limit 1 -o run")
+    assert "a task of its own" in cli(f"submit run --name mine {CARD}", 2)

@@ -20,6 +20,7 @@ const COLUMN_NAMES = {
   acc_lenient: "in any format",
   match: "match rate",
   passed: "pass rate",
+  solved_as_asked: "solved as asked",
 };
 
 async function boardPage(index, route) {
@@ -41,7 +42,8 @@ async function boardPage(index, route) {
   ]);
   const rows = shown.flatMap(([, members]) => members);
   const gains = Object.keys(rows[0].figures).filter((column) => column.startsWith("over "));
-  const against = gains.includes(route.against) ? route.against : gains[0];
+  const known = gains.find((gain) => rows.some((row) => row.figures[gain])) ?? gains[0];
+  const against = gains.includes(route.against) ? route.against : known;
   const more = el(
     "button",
     { id: "all", click: () => change({ all: route.all ? "" : 1 }) },

@@ -1,4 +1,4 @@
-"""Real submissions with made-up responses."""
+"""Real entries with made-up responses."""
 
 import hashlib
 import json
@@ -30,11 +30,13 @@ class Repository:
     root: Path
 
     @staticmethod
-    def run(study, skills=None, *, limit=5, said="", setup=(), info=(), scores=None, **right):
+    def run(
+        study, skills=None, *, limit=5, said="", setup=(), info=(), scores=None, suite=None, **right
+    ):
         """Each arm gets right a skill's first so many items, or those that a function picks."""
         rules = RANKED[study]
-        suite = SUITES[rules.suite]
-        items = Items.of(rules.suite, skills or rules.skills or suite.skills, limit=limit)
+        suite = SUITES[suite or rules.suite]
+        items = Items.of(suite, skills or rules.skills or suite.skills, limit=limit)
         arms, records = {name: rules.arms({})[name] for name in rules.needed}, []
         for arm in arms:
             chosen = right.get(arm, 1)

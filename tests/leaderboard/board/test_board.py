@@ -57,7 +57,7 @@ def test_partial_credit_reaches_the_board(repository):
 def test_an_entry_that_loses_to_a_prompt_shows_it(repository):
     repository.submit("a", repository.run("composition", base=1, txt_c=4, txt_cot=2, vec=3))
     rows = boards(repository)[MIXES]
-    assert list(rows) == ["a", "base", "txt_c", "txt_cot", "random"]
+    assert list(rows) == ["a", "base", "prompt", "txt_c", "txt_cot", "random"]
     assert (rows["a"].over_base.value, rows["a"].over_text.value) == pytest.approx((40, -20))
     assert rows["a"].over_text.verdict == "worse"
 
@@ -76,7 +76,7 @@ def test_ranks_are_shared_until_a_paired_test_tells_entries_apart(repository):
 
 def test_the_number_of_tests_is_linear_in_the_entries(repository, monkeypatch):
     calls, counts, gain = [], [], standings.gain
-    monkeypatch.setattr(standings, "gain", lambda *given: calls.append(1) or gain(*given))
+    monkeypatch.setattr(standings, "gain", lambda *a, **k: calls.append(1) or gain(*a, **k))
     for n in range(4):
         repository.submit(f"e{n}", repository.run("composition", limit=2, vec=n % 3))
         calls.clear()
@@ -100,7 +100,7 @@ def test_no_entry_lowers_a_control_for_others(repository, honest_marked, liar_ma
 
 def test_nothing_self_reported_enters_a_ranked_row(repository):
     repository.submit("ranked", repository.run("steerability", COMPOSITE, base=1, own=3))
-    repository.submit("other", repository.run("composition", base=5, txt_c=5), marked=False)
+    repository.submit("newer", repository.run("composition", base=5, txt_c=5), marked=False)
     rows = boards(repository)[COMPOSITES]
     assert rows["ranked"].over_base.value == pytest.approx(40)
     assert rows["ranked"].over_text is None
@@ -111,11 +111,11 @@ def test_a_partial_entry_is_ranked_only_where_it_is_complete(repository):
     repository.submit("whole", repository.run("steerability", own=2))
     runs = repository.run("steerability", ATOMIC, own=5), repository.run("composition", txt_c=3)
     repository.submit("part", *runs)
-    found = boards(repository)
-    assert found[ATOMS]["part"].rank == found[MIXES]["part"].rank == found[ALL]["whole"].rank == 1
-    assert "part" not in found[COMPOSITES]
-    assert found[COMPOSITES]["whole"].over_text.value == pytest.approx(-20)
-    partial = found[ALL]["part"]
+    shown = boards(repository)
+    assert shown[ATOMS]["part"].rank == shown[MIXES]["part"].rank == shown[ALL]["whole"].rank == 1
+    assert "part" not in shown[COMPOSITES]
+    assert shown[COMPOSITES]["whole"].over_text.value == pytest.approx(-20)
+    partial = shown[ALL]["part"]
     assert (partial.rank, partial.score, partial.over_base) == (None, None, None)
     assert len(partial.skill_gains("acc")) == 16
     assert "verified, 16 of 34 skills" in report(repository.build()).render()
@@ -194,8 +194,9 @@ def test_code_has_a_pass_rate_where_it_was_run(repository):
     repository.submit("ran", ran)
     repository.submit("idle", repository.run("personalization", limit=None))
     rows = {row["name"]: row for row in report(repository.build()).tables[0].rows}
-    assert list(rows) == ["idle", "ran", "base", "named", "random"]
+    assert list(rows) == ["idle", "ran", "base", "prompt", "named", "random"]
     assert (rows["ran"]["passed"].value, rows["ran"]["match"].items) == (100, 72)
+    assert rows["prompt"]["method"] == "the best prompt: named"
     assert (rows["idle"]["passed"], rows["base"]["passed"].value) == (None, 0)
 
 
@@ -212,10 +213,11 @@ def test_each_transfer_benchmark_has_its_own_board(repository, monkeypatch):
     monkeypatch.setenv("SKILLBENCH_DATA", str(repository.root))
     repository.submit("both", repository.run("transfer", limit=None, own=4, **{"4_shot": 2}))
     repository.submit("one", repository.run("transfer", ["math500"], limit=5, own=3))
-    found = boards(repository)
-    assert list(found["Transfer to MATH-500"])[:3] == ["both", "one", "base"]
-    assert found["Transfer to GSM8K"]["both"].over_text.value == pytest.approx(25)
-    assert found["Transfer to GSM8K"]["1_shot"].score is None
+    shown = boards(repository)
+    assert list(shown["Transfer to MATH-500"])[:3] == ["both", "one", "base"]
+    assert shown["Transfer to GSM8K"]["both"].over_text.value == pytest.approx(25)
+    assert shown["Transfer to GSM8K"]["both"].over_prompt.value == pytest.approx(25)
+    assert shown["Transfer to GSM8K"]["1_shot"].score is None
 
 
 def test_a_broken_submission_is_reported_and_the_rest_stand(repository, capsys, monkeypatch):

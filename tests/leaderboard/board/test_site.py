@@ -107,9 +107,9 @@ def test_the_first_view_loads_one_board_and_no_responses(visitor):
     visitor.open()
     data = [url.rpartition("/")[2][:5] for url in visitor.requests if "skillbench-data" in url]
     assert data == ["index", "board"]
-    controls = ["base", "txt_c", "txt_cot", "random"]
+    controls = ["base", "prompt", "txt_c", "txt_cot", "random"]
     assert visitor.names() == ["strong", "meek", *controls, "boast", "part"]
-    assert visitor.texts(".standings .figure b")[:4] == ["80.0", "+40.0", "+20.0", "+60.0"]
+    assert visitor.texts(".standings .figure b")[:4] == ["80.0", "+40.0", "+60.0", "+20.0"]
     assert visitor.texts(".heat tbody tr:last-child td") == (
         ["40%", "+40", "−20", "+20", "−20", "−20", "+60", "–"]
     )
@@ -143,7 +143,7 @@ def test_the_chart_draws_each_gain_on_its_axis(visitor):
 def test_choosing_a_suite_and_going_back(visitor):
     page = visitor.open()
     page.get_by_label("Suite").select_option(label="Own direction, atomic skills")
-    assert visitor.names() == ["meek", "base", "random"]
+    assert visitor.names() == ["meek", "base", "prompt", "random"]
     page.go_back()
     assert visitor.names()[0] == "strong"
 
