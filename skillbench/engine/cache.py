@@ -31,6 +31,7 @@ class Cache:
 
     def __init__(self, engine: Backend, path: Path | None = None, *, salt: object = None) -> None:
         self.backend = self.engine = engine
+        self.path = path
         self._model = f"{engine.description.fingerprint} {salt} {version('skillbench')}"
         self._store = _Store(path)
 

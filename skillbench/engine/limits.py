@@ -22,7 +22,7 @@ class Limits:
     gather: int
     """Keys read by one attention call."""
     idle: int = 0
-    """Tokens that a pass takes in about the time of one. Guesses fill a smaller batch up to it."""
+    """Tokens that cost about as much as reading the weights. Guesses fill a pass up to it."""
 
     @classmethod
     def for_model(cls, model: Any, rows: int | None = None) -> "Limits":
@@ -31,7 +31,7 @@ class Limits:
         cache = int(_SHARE_OF_FREE_MEMORY * free / (per_block * config.num_hidden_layers))
         if model.device.type == "cpu":  # which multiplies no faster with more rows
             gather = max(1, _CPU_GATHER_BYTES // per_block)
-            return cls(rows=rows or 128, step=512, cache=cache, gather=gather, idle=16)
+            return cls(rows=rows or 128, step=512, cache=cache, gather=gather, idle=32)
         most = max(32, min(1024, 1024 * free // _LARGE_CARD))
         return cls(rows=rows or most, step=8 * most, cache=cache, gather=128 * most, idle=64)
 

@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 import torch
 from torch import Tensor
 
-from skillbench.engine.drafts import Drafter, Precedents
+from skillbench.engine.drafts import Drafter
 from skillbench.engine.loops import LoopDetector
 from skillbench.engine.requests import Continuation, Ending, Likelihood, Request, Response
 from skillbench.engine.sampling import Draw, Sampler, sample
@@ -55,14 +55,11 @@ class Row(ABC, Generic[R]):
         """Hand the result over, so that a long run does not hold every one of them."""
         return self._result.pop()
 
-    @property
-    def generated(self) -> list[int]:
-        return []
-
-    def guess(self, count: int, precedents: Precedents) -> None:
+    def guess(self, count: int) -> None:
         """Add up to `count` tokens on trial, which the next `read` confirms or takes back."""
 
     def take_back_guesses(self) -> list[int]:
+        """Remove the tokens that are on trial, and return them."""
         return []
 
     @abstractmethod
@@ -87,14 +84,10 @@ class Generation(Row[Response]):
         # A token is at least a byte, so this many of them cover any string that is watched for.
         self._window = 4 + max(len(s.encode()) for s in (*request.until, request.think_end or ""))
 
-    @property
-    def generated(self) -> list[int]:
-        return self.tokens[len(self._request.prompt) :]
-
-    def guess(self, count: int, precedents: Precedents) -> None:
+    def guess(self, count: int) -> None:
         if not (self.sampler and self.sampler.penalises):  # a guess would change the penalties
             count = min(count, self.longest - len(self.tokens) - 1)
-            self.tokens += self._drafter.draft(self.tokens, count, precedents)
+            self.tokens += self._drafter.draft(self.tokens, count)
 
     def take_back_guesses(self) -> list[int]:
         guesses = self.tokens[self.read_from + 1 :]
@@ -106,7 +99,9 @@ class Generation(Row[Response]):
             self.tokens.append(token)
             self.read_from += 1
             if ending := self._ending(token):
-                self.finish(Response(self._text(), tuple(self.generated), ending))
+                self.finish(
+                    Response(self._text(), tuple(self.tokens[len(self._request.prompt) :]), ending)
+                )
                 self.sampler, self._loops, self._drafter = None, None, Drafter()  # to free them
             if ending or token != guess:
                 break

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from skillbench.engine.drafts import Precedents
 from skillbench.engine.limits import Limits
 from skillbench.engine.rows import Row
 from skillbench.engine.slots import Slots
@@ -44,7 +43,6 @@ class Scheduler:
         self.slots = Slots(max(2 * self.longest, min(wanted, limits.cache)))
         self._free_lanes = list(range(self.lanes))
         self._seats: list[Seat] = []
-        self._precedents = Precedents()
         # The row that was admitted last keeps its prompt's slots, for the next row to share.
         self._latest: tuple[Row[Any], list[int]] | None = None
         self._shared_with_latest = 0  # by the last seat, which is another once that row has left
@@ -61,7 +59,7 @@ class Scheduler:
         guesses = min(_MOST_GUESSES, room // max(1, len(self._seats)) - 1)
         for seat in self._seats:
             if guesses > 0:
-                seat.row.guess(guesses, self._precedents)
+                seat.row.guess(guesses)
             seat.start, seat.is_new = len(seat.slots), False
             self._fill(seat)
         self._admit()
@@ -73,7 +71,6 @@ class Scheduler:
             across = min(across, seat.shared)
             if seat.row.done:
                 self._vacate(seat)
-                self._precedents.add(seat.row.generated)
                 continue
             seat.shared, across = across, self.longest
             staying.append(seat)
