@@ -5,6 +5,7 @@ hands it to the page, which loads it when it is needed. No submitter's text is e
 """
 
 import json
+import re
 import shutil
 from importlib.resources import files
 from pathlib import Path
@@ -27,9 +28,19 @@ def check_folder(folder: Path) -> None:
         raise InputError(f"{folder} has its own {min(taken)}; name another folder for the site")
 
 
-def write_site(leaderboard: Leaderboard, folder: Path) -> None:
+def check_repository(address: str | None) -> None:
+    """A password in the address would be published with the site."""
+    if address is not None and not re.fullmatch(r"https?://[\w.:-]+(/[\w.~%+-]+)+/?", address):
+        raise InputError(
+            "the repository's address must be that of its web page, with no user name; "
+            "give one such as https://github.com/OWNER/NAME"
+        )
+
+
+def write_site(leaderboard: Leaderboard, folder: Path, *, repository: str | None = None) -> None:
     """An earlier site stays whole until the new one's data is."""
     check_folder(folder)
+    check_repository(repository)
     staged = folder / f"{DATA}.partial"
     try:
         shutil.rmtree(staged, ignore_errors=True)
