@@ -28,7 +28,8 @@ class ResponseStart:
             for module, hook in ((model, self._refuse_labels), (decoder, self._notice_pass)):
                 stack.enter_context(module.register_forward_pre_hook(hook, with_kwargs=True))
             # Nothing in a pass says that it is one chunk of a prompt, and `generate` has no hook.
-            for generator in (m for m in model.modules() if isinstance(m, GenerationMixin)):
+            generators: list[Any] = [m for m in model.modules() if isinstance(m, GenerationMixin)]
+            for generator in generators:
                 prefill = partial(self._prefill, generator._prefill)
                 stack.enter_context(patch.object(generator, "_prefill", prefill))
             yield

@@ -91,11 +91,11 @@ class Settings(BaseModel):
 
     def complete(self) -> "CompleteSettings":
         """With the published defaults wherever the choice is still open."""
+        chosen = self.stated()
         if has_scale(self.operation):
-            return CompleteSettings(
-                **{"alpha": DEFAULT_ALPHA[self.scale or "unit"]} | self.stated()
-            )
-        chosen: dict[str, Any] = {"alpha": 1.0, **self.stated(), "scale": "unit"}
+            chosen.setdefault("alpha", DEFAULT_ALPHA[self.scale or "unit"])
+        else:
+            chosen = {"alpha": 1.0, **chosen, "scale": "unit"}
         return CompleteSettings(**chosen)
 
 

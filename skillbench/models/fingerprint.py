@@ -46,7 +46,8 @@ def fingerprint(model: Any, tokenizer: Any) -> str:
         with align_module_device(module):  # fetches weights that are offloaded
             for tensor in _tensors(module):
                 digest.update(f"{tensor.dtype}{list(tensor.shape)}".encode())
-                digest.update(tensor.detach().cpu().contiguous().view(-1).view(torch.uint8).numpy())
+                values = tensor.detach().cpu().contiguous().view(-1)
+                digest.update(values.view(torch.uint8).numpy().data)
     return f"{VERSION}:{digest.hexdigest()}"
 
 
