@@ -18,6 +18,9 @@ BatchSize = Annotated[
 Ray = Annotated[
     str | None, Option(metavar="ADDRESS", help="Spread the work over this Ray cluster.")
 ]
+Vllm = Annotated[
+    str | None, Option(metavar="URL", help="Run the model on your own vLLM server, with vllm-lens.")
+]
 
 Skills = Annotated[
     str | None,
