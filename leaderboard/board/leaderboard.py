@@ -7,7 +7,8 @@ from pathlib import Path
 
 from skillbench.leaderboard.board.collection import Collected, collect
 from skillbench.leaderboard.board.groups import group, titles
-from skillbench.leaderboard.board.standings import Board, standings
+from skillbench.leaderboard.board.rows import Board
+from skillbench.leaderboard.board.standings import standings
 from skillbench.leaderboard.board.tracks import TRACKS
 from skillbench.leaderboard.entries.flags import Consensus
 

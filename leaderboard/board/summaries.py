@@ -12,12 +12,12 @@ from pydantic_core import to_json
 
 from skillbench.leaderboard.board.tracks import TRACKS, role
 from skillbench.leaderboard.entries import RANKED, Card, Entry
+from skillbench.leaderboard.entries.built_ins import operations
 from skillbench.leaderboard.entries.claims import under_each_judge
 from skillbench.leaderboard.entries.companions import SIDE_EFFECTS, companions
 from skillbench.leaderboard.entries.entry import parameters_of, within
 from skillbench.leaderboard.entries.flags import Footprint, footprint
 from skillbench.leaderboard.entries.items import Question, questions_of
-from skillbench.leaderboard.entries.rules import operations
 from skillbench.leaderboard.entries.scores import check_prompt_choices, results
 from skillbench.leaderboard.runs.controls import BEST, is_version_1, prompt_arm
 from skillbench.leaderboard.runs.folder import DRIFT, Run
@@ -103,7 +103,7 @@ def summarise(entry: Entry) -> tuple[Summary, Texts]:
 
 def _series(number: int, run: Run, audit: Mapping[str, Run], texts: Texts) -> Iterator[Series]:
     info, steered = run.info, RANKED[run.info.study].arm
-    beside = {arm: _sheets(run, arm) for arm in ("random", "other") if arm in info.arms}
+    beside = {arm: _sheets(run, arm) for arm in info.arms if arm in ("random", "other")}
     for study, companion in audit.items():
         arms = map(drift_arm, ("own", "random")) if study == SIDE_EFFECTS else ("own", "base")
         shown = (arm for arm in arms if arm in companion.info.arms)

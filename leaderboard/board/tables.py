@@ -1,7 +1,7 @@
 """The leaderboard as tables."""
 
 from skillbench.leaderboard.board.leaderboard import Leaderboard
-from skillbench.leaderboard.board.standings import Board, Standing
+from skillbench.leaderboard.board.rows import Board, Standing
 from skillbench.leaderboard.reports import published
 from skillbench.leaderboard.reports.tables import Cell, Report, Row, Table
 from skillbench.leaderboard.runs.controls import OLD_KIND

@@ -8,19 +8,14 @@ from itertools import combinations
 from pathlib import Path
 
 from skillbench.leaderboard.entries import contents
+from skillbench.leaderboard.entries.built_ins import check_built_in
 from skillbench.leaderboard.entries.card import CARD, Card
 from skillbench.leaderboard.entries.claims import check_claims
 from skillbench.leaderboard.entries.companions import companions, prompt_choice
 from skillbench.leaderboard.entries.header import count_parameters, read_provenance
 from skillbench.leaderboard.entries.items import check_complete
 from skillbench.leaderboard.entries.origins import check_card, directions_used
-from skillbench.leaderboard.entries.rules import (
-    RANKED,
-    check_arms,
-    check_built_in,
-    check_conditions,
-    check_ranked,
-)
+from skillbench.leaderboard.entries.rules import RANKED, check_arms, check_conditions, check_ranked
 from skillbench.leaderboard.entries.splits import check_not_test
 from skillbench.leaderboard.runs.folder import (
     DIRECTIONS,

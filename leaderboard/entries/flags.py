@@ -24,7 +24,8 @@ class Footprint(Stored):
 
 
 def footprint(entry: Entry) -> Footprint:
-    weights, base = {}, {}
+    weights: dict[str, str] = {}
+    base: dict[str, tuple[int, ...]] = {}
     for run in entry.ranked:
         setup, items = run.info.setup, run.info.items
         if run.info.weights:

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from skillbench.leaderboard.entries.built_ins import check_operation, operations
 from skillbench.leaderboard.entries.splits import check_not_test
 from skillbench.leaderboard.runs.controls import (
     BEST,
-    LORA,
     as_version_1,
     is_reserved,
     is_version_1,
@@ -75,42 +75,6 @@ class Rules:
 
 RANKED = {name: Rules(study) for name, study in STUDIES.items() if study.needed}
 """By study. An entry may hold runs of other studies too, which are on no board."""
-BUILT_IN_OPERATIONS = ("add", "ablate", "clamp", "rotate", "low_rank")
-
-
-def check_built_in(info: RunInfo) -> None:
-    """Raise for a run that needs its author's code or data, which a maintainer never runs."""
-    if info.items.source or info.items.suite not in SUITES:
-        raise InputError(
-            f"it ran on a task of its own ({info.items.source or info.items.suite}), and only the "
-            "built-in suites have boards; leave it out"
-        )
-    if kinds := {arm.external for arm in info.arms.values()} - {None, LORA}:
-        raise InputError(
-            f"it steers with a {kinds.pop()}, which no maintainer can run again; "
-            "only directions with a built-in operation are ranked"
-        )
-
-
-def operations(info: RunInfo) -> set[str]:
-    """The operations of a ranked run's steered arm, whose directions may each have their own."""
-    name = RANKED[info.study].arm
-    resolved = info.steering.get(name) or info.arms[name].settings
-    try:
-        each = resolved.get("per_direction", {name: resolved}).values()
-        return {str(settings.get("operation", "add")) for settings in each}
-    except AttributeError:
-        raise InputError(
-            f"the settings that {name} resolved to are damaged; run it again"
-        ) from None
-
-
-def check_operation(operation: str | None) -> None:
-    if operation not in (None, *BUILT_IN_OPERATIONS):
-        raise InputError(
-            f"{operation!r:.70} is another package's operation, whose code the leaderboard never "
-            f"runs; it ranks {', '.join(BUILT_IN_OPERATIONS)}"
-        )
 
 
 def check_ranked(info: RunInfo, directions_sha256: str | None) -> None:

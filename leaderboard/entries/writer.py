@@ -16,6 +16,7 @@ from typing import Any
 
 import psutil
 
+from skillbench.leaderboard.entries.built_ins import check_built_in
 from skillbench.leaderboard.entries.card import CARD, Card
 from skillbench.leaderboard.entries.contents import check_name, check_not_a_control
 from skillbench.leaderboard.entries.entry import load_entry
@@ -27,7 +28,6 @@ from skillbench.leaderboard.entries.origins import (
     directions_used,
     splits_of,
 )
-from skillbench.leaderboard.entries.rules import check_built_in
 from skillbench.leaderboard.runs.folder import (
     DIRECTIONS,
     PACKED_RECORDS,

@@ -13,7 +13,7 @@ from typing import Any
 from skillbench.leaderboard.board import Leaderboard, tables
 from skillbench.leaderboard.board.collection import Collected
 from skillbench.leaderboard.board.measures import share
-from skillbench.leaderboard.board.standings import Board, Standing
+from skillbench.leaderboard.board.rows import Board, Standing
 from skillbench.leaderboard.board.summaries import Summary
 from skillbench.leaderboard.entries import RANKED, reproducing_command
 from skillbench.leaderboard.reports import published

@@ -98,16 +98,16 @@ def submit(
 ) -> None:
     """Make a leaderboard entry that is ready to commit.
 
-    What its boards and its audit need and the runs lack is run first. The same command resumes.
+    It first runs whatever the boards and the audit still need. The same command resumes that.
     """
     from skillbench.engine import open_engine
     from skillbench.exchange import open_directions
     from skillbench.interventions.settings import Settings
     from skillbench.leaderboard.entries import Card, pack
+    from skillbench.leaderboard.entries.built_ins import check_built_in
     from skillbench.leaderboard.entries.contents import check_name
     from skillbench.leaderboard.entries.neighbours import Neighbours
-    from skillbench.leaderboard.entries.origins import directions_used
-    from skillbench.leaderboard.entries.rules import check_built_in
+    from skillbench.leaderboard.entries.origins import Described, directions_used
     from skillbench.leaderboard.entries.writer import check_vacant, filled_in
     from skillbench.leaderboard.runs.folder import run_folders
     from skillbench.leaderboard.runs.lm_eval_output import open_run
@@ -140,7 +140,8 @@ def submit(
             suite=find_suite(suite) if suite else None,
         )
         ready, pending = [], from_scratch(choices, options.split(studies or ""), audit=audit)
-    planned = [*(run.info for run in ready), *(run.experiment.plan for run in pending)]
+    planned: list[Described] = [run.info for run in ready]
+    planned += [run.experiment.plan for run in pending]
     used = directions_used(planned, list(direction_set))
     methods = dict.fromkeys(map(direction_set.metadata.method_of, used))
     if not (method := method or ", ".join(filter(None, methods))):

@@ -135,7 +135,7 @@ def _rerun(entry: "Entry", how: "Rerun", marks: Path) -> bool:
 
 
 def _say(line: str) -> None:
-    """A submitter's text can neither begin a line of the log nor drive the terminal."""
+    """An author's text can neither begin a line of the log nor drive the terminal."""
     from skillbench.leaderboard.reports.escapes import printable
 
     print(printable(line.replace("\n", " ")), flush=True)

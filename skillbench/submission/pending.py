@@ -8,17 +8,13 @@ from dataclasses import dataclass, replace
 from skillbench.interventions.direction_set import DirectionSet
 from skillbench.interventions.settings import Settings
 from skillbench.leaderboard.board.tracks import TRACKS
+from skillbench.leaderboard.entries.built_ins import check_built_in, check_operation
 from skillbench.leaderboard.entries.claims import executed_metrics
 from skillbench.leaderboard.entries.companions import SIDE_EFFECTS, audited_skills, companions
 from skillbench.leaderboard.entries.entry import within
 from skillbench.leaderboard.entries.items import check_complete
 from skillbench.leaderboard.entries.origins import directions_used
-from skillbench.leaderboard.entries.rules import (
-    RANKED,
-    check_built_in,
-    check_operation,
-    check_ranked,
-)
+from skillbench.leaderboard.entries.rules import RANKED, check_ranked
 from skillbench.leaderboard.runs.folder import Run
 from skillbench.leaderboard.runs.records import RunInfo
 from skillbench.studies import side_effects

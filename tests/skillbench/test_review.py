@@ -16,8 +16,8 @@ from skillbench.exchange import sources
 from skillbench.interventions.settings import OPERATIONS
 from skillbench.leaderboard import entries
 from skillbench.leaderboard.board import build
+from skillbench.leaderboard.entries.built_ins import BUILT_IN_OPERATIONS
 from skillbench.leaderboard.entries.origins import BUILT_IN_METHODS
-from skillbench.leaderboard.entries.rules import BUILT_IN_OPERATIONS
 from skillbench.leaderboard.reports.audit import audit_of
 from skillbench.leaderboard.runs.folder import Run
 from skillbench.studies.plan import Choices
