@@ -36,11 +36,16 @@ class Check:
 
 
 def agreement(
-    info: RunInfo, pairs: Sequence[tuple[Record, Record]], tolerance: float | None = None
+    info: RunInfo,
+    pairs: Sequence[tuple[Record, Record]],
+    tolerance: float | None = None,
+    *,
+    among: int | None = None,
 ) -> list[Check]:
     """Compare the `pairs` of a random sample: each stored record, and the same one regenerated.
 
-    The second check stops a forger who stays within the tolerance of a large sample.
+    The sample was drawn from `among` responses, or else from all of the run's records. The second
+    check stops a forger who stays within the tolerance of a large sample.
     """
     metric, exact = info.items.headline, info.setup.dtype == "float32"
     if tolerance is None:
@@ -57,15 +62,16 @@ def agreement(
     ]
     allowed = floor(tolerance * len(pairs))
     example = f", such as {differing[0].item} under {differing[0].arm}" if differing else ""
-    caught = smallest_forgery(info.size, len(pairs), allowed)
+    size = among or info.size
+    caught = smallest_forgery(size, len(pairs), allowed)
     helping, hurting = sum(f > 0 for f in favours), sum(f < 0 for f in favours)
     return [
         Check(
             len(differing) <= allowed,
             f"{len(differing)} of {len(pairs):,} regenerated responses differ in "
             f"{'text' if exact else metric}{example}; the tolerance of {100 * tolerance:g}% allows "
-            f"{allowed}. Had {caught:,} of all {info.size:,} been forged "
-            f"({caught / info.size:.1%}), this would catch it {POWER:.0%} of the time or more.",
+            f"{allowed}. Had {caught:,} of all {size:,} been forged "
+            f"({caught / size:.1%}), this would catch it {POWER:.0%} of the time or more.",
         ),
         Check(
             bool(binom.sf(helping - 1, helping + hurting, 0.5) > LOPSIDED),

@@ -63,10 +63,12 @@ def rerun(entry: Entry, how: Rerun) -> tuple[list[Check], Mark | None]:
             experiment = Experiment(plan_of(run.info, directions))
             here = experiment.describe(cache, spec.revision)
             _check_same(here, run.info)
-            sample = _sample(experiment, "response", how)
+            written = _trials(experiment, "response")
+            sample = _sample(written, run, how)
             responses += len(sample)
-            of_run = agreement(run.info, _pairs(run, experiment, cache, sample), how.tolerance)
-            if drifts := _sample(experiment, "drift", how):
+            pairs = _pairs(run, experiment, cache, sample)
+            of_run = agreement(run.info, pairs, how.tolerance, among=len(written))
+            if drifts := _sample(_trials(experiment, "drift"), run, how):
                 pairs = _pairs(run, experiment, cache, drifts)
                 of_run.append(same_drift(run.info, pairs, how.tolerance))
             of_run += _tests_agree(run)
@@ -120,12 +122,14 @@ def _check_same(here: RunInfo, claimed: RunInfo) -> None:
         raise InputError(f"the rerun is not the {here.study} run that was submitted ({difference})")
 
 
-def _sample(experiment: Experiment, measure: str, how: Rerun) -> list[Trial]:
+def _trials(experiment: Experiment, measure: str) -> list[Trial]:
     """An arm such as `lora` is on no board, and is left out: its adapter is not in the entry."""
-    plan = experiment.plan
-    arms = {name for name, a in plan.arms.items() if a.measure == measure and not a.external}
-    trials = [trial for trial in experiment.trials if trial.arm in arms]
-    return random.Random(f"{how.seed} {plan.study}").sample(trials, min(how.size, len(trials)))
+    arms = {n for n, a in experiment.plan.arms.items() if a.measure == measure and not a.external}
+    return [trial for trial in experiment.trials if trial.arm in arms]
+
+
+def _sample(trials: Sequence[Trial], run: Run, how: Rerun) -> list[Trial]:
+    return random.Random(f"{how.seed} {run.info.study}").sample(trials, min(how.size, len(trials)))
 
 
 def _pairs(

@@ -348,6 +348,7 @@ def test_a_new_entry_holds_its_audit_and_lends_all_that_is_unsteered(audited, re
     assert all(line.figure for line in audit_of(entry.runs).lines.values())
     printed = review(first)
     assert all(f"ok: {study}: 0 of" in printed for study in AUDIT)
+    assert "Had 1 of all 6 been forged" in printed  # side effects: its drifts are no responses
     assert "0 of 4 drifts that were measured again differ" in printed
 
     shutil.rmtree(cache_folder())
