@@ -5,18 +5,18 @@ import multiprocessing
 import resource
 import time
 
-from workloads import arm
+from workloads import MATH, arm
 
 from skillbench import Engine
 from skillbench.defaults import DEFAULT_MODEL
 from skillbench.models.spec import ModelSpec
-from skillbench.tasks.math import SKILLS, items
+from skillbench.tasks.math import SKILLS
 from skillbench.tasks.suites import skill_names
 
 
 def measure(model: str, skills: list[str], limit: int) -> tuple[float, int]:
     engine = Engine(*ModelSpec(model).load(), progress=False)
-    chosen = [item for skill in skills for item in items(skill, "train", limit=limit)]
+    chosen = [doc for skill in skills for doc in MATH.docs(skill, "train", limit, 0)]
     requests, start = arm(engine.tokenizer, chosen), time.perf_counter()
     engine.generate(requests)
     return time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss

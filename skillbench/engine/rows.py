@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
-from itertools import accumulate, zip_longest
+from itertools import accumulate, pairwise, zip_longest
 from typing import Any, Generic, TypeVar
 
 import torch
@@ -178,5 +178,5 @@ def deliver(rows: Sequence[Row[Any]], outputs: Tensor) -> None:
     ]
     sample(draws, outputs, chosen)
     tokens = chosen.tolist()
-    for row, start, share in zip(rows, starts, outputs.split(counts), strict=False):
-        row.read(share, tokens[start : start + len(share)])
+    for row, (start, end), share in zip(rows, pairwise(starts), outputs.split(counts), strict=True):
+        row.read(share, tokens[start:end])

@@ -84,7 +84,7 @@ class Scheduler:
         self._free_lanes.append(seat.lane)
 
     def _fill(self, seat: Seat) -> None:
-        while len(seat.slots) < len(seat.row.tokens):
+        for _ in range(len(seat.row.tokens) - len(seat.slots)):
             seat.slots.append(self.slots.claim())
 
     def _admit(self) -> None:
