@@ -13,7 +13,7 @@ from torch import Tensor
 from skillbench.engine.backend import Backend, in_order
 from skillbench.engine.engine import Engine
 from skillbench.engine.requests import Continuation, Likelihood, Request, Response, Tokens
-from skillbench.models.description import ModelDescription, weightless_model
+from skillbench.models.description import ModelDescription
 from skillbench.models.spec import ModelSpec
 from skillbench.tasks.inputs.errors import InputError, first_line
 
@@ -71,10 +71,6 @@ class RayEngine(Backend):
     def description(self) -> ModelDescription:
         description: ModelDescription = self._description
         return description
-
-    @cached_property
-    def model(self) -> Any:
-        return weightless_model(self.config)
 
     def _drop_workers_that_cannot_start(self) -> None:
         """Ray would wait for ever for a machine that another job is using."""
