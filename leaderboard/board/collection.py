@@ -28,6 +28,8 @@ class Collected:
     summary: Summary
     mark: Mark | None
     file: Path
+    """The file in the cache that holds its summary and texts."""
+    folder: Path
 
     @property
     def verified(self) -> bool:
@@ -75,4 +77,4 @@ def _collect(folder: Path, marks: Path) -> Collected | str:
         return f"{type(error).__name__}: {first_line(error)}"
     if texts is not None:  # a full disk is not the entry's fault, and ends the build
         cache.keep(file, summary, texts)
-    return Collected(summary, mark, file)
+    return Collected(summary, mark, file, folder)

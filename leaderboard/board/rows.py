@@ -36,6 +36,8 @@ class Standing:
     further: Mapping[str, Difference | None] = field(default_factory=dict)
     """The gain over base on the `reworded` items, and on the `harder` ones."""
     drift: Estimate | None = None
+    random_drift: Estimate | None = None
+    """The drift of the entry's own random control."""
     trained_on: Sequence[str] = ()
     """The board's composites whose training items the directions saw, where it mixes them."""
     held_out: Mapping[str, Difference | None] = field(default_factory=dict)

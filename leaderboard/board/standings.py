@@ -90,6 +90,7 @@ def _entry(track: Track, entry: EntrySheets, controls: Sequence[Standing]) -> St
         over_other=over(entry.beside(track, "other")),
         further={split: _further(track, entry, split) for split in FURTHER_SPLITS},
         drift=_drift(track, entry, "own"),
+        random_drift=_drift(track, entry, "random"),
         trained_on=[skill for skill in track.skills if skill in seen],
         held_out={row.name: over(row.sheets, skills=unseen) for row in held_out},
         operation=summary.operation,

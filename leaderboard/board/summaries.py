@@ -30,7 +30,8 @@ Texts = dict[str, str]
 """Lists of questions or responses, as deflated JSON in base64, each under its hash."""
 
 _Rows = tuple[tuple[str | None, ...], ...]
-_METRICS = {DRIFT, *(metric for track in TRACKS for metric in (track.metric, *track.also))}
+_METRICS = {DRIFT, "opposite", "parsed", *(m for t in TRACKS for m in (t.metric, *t.also))}
+"""The boards' columns, and what tells the site which approach a response took."""
 _UNSTEERED = {name for track in TRACKS for name in ("base", *track.prompts)}
 
 

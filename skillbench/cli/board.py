@@ -25,6 +25,10 @@ def board(
     jobs: Annotated[
         int | None, Option(min=1, help="Processes that verify entries.  [default: by cores]")
     ] = None,
+    repository: Annotated[
+        str | None,
+        Option(metavar="URL", help="The web address of the repository, to which the site links."),
+    ] = None,
     format: options.Format = "text",
     as_json: options.Json = False,
 ) -> None:
@@ -32,7 +36,7 @@ def board(
     from skillbench.leaderboard.board import build, report
     from skillbench.leaderboard.reports.escapes import one_line
     from skillbench.leaderboard.reports.tables import find_format
-    from skillbench.leaderboard.site import check_folder, write_site
+    from skillbench.leaderboard.site import check_folder, check_repository, write_site
 
     render = find_format("json" if as_json else format)
     for option, folder in {"--submissions": submissions, "--marks": marks}.items():
@@ -40,6 +44,9 @@ def board(
             raise InputError(f"there is no folder {folder}; run this in a clone, or give {option}")
     if output:
         check_folder(output)
+        check_repository(repository)
+    elif repository:
+        print("warning: only the site links to --repository; add -o SITE", file=sys.stderr)
     if (output and (as_json or format != "text")) or (as_json and format not in ("text", "json")):
         winner = "--output writes the site" if output else "--json prints JSON"
         print(f"warning: {winner}, so another format has no effect", file=sys.stderr)
@@ -47,7 +54,7 @@ def board(
     for name, cause in leaderboard.refused.items():
         print(one_line(f"warning: {name} is left out: {cause}"), file=sys.stderr)
     if output:
-        write_site(leaderboard, output)
+        write_site(leaderboard, output, repository=repository)
         print(output / "index.html")
     else:
         print(render(report(leaderboard)), end="")

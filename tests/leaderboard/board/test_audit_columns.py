@@ -89,6 +89,7 @@ def test_a_rows_audit_is_the_one_that_the_entrys_runs_give(repository):
     for question, figure in shown["a"].audit.items():
         assert vars(figure) == pytest.approx(vars(lines[question].figure)), question
     assert vars(shown["random"].drift) == pytest.approx(vars(lines["drift"].beside["random"]))
+    assert shown["a"].random_drift == shown["random"].drift
     (table, *_) = report(repository.build()).tables
     assert table.columns[3:8] == ["acc", "over prompt", "over base", "over random", "drift"]
     assert OLD_KIND not in table.note

@@ -321,6 +321,14 @@ def test_a_submitters_text_stays_text(repository, capsys):
     assert json.loads(shown["json"])["tables"][0]["rows"][0]["method"] == method
 
 
+def test_options_that_have_no_effect_are_named(repository, capsys):
+    (repository.root / "submissions").mkdir()
+    site, address = str(repository.root / "site"), "https://example.org/owner/repository"
+    assert "add -o SITE" in command(repository, capsys, "--repository", address)[2]
+    assert "no effect" in command(repository, capsys, "-o", site, "--json")[2]
+    assert command(repository, capsys, "-o", site, "--repository", address)[::2] == (0, "")
+
+
 def test_without_entries_only_the_reported_figures_show(repository, capsys):
     code, _, err = command(repository, capsys)
     assert (code, "there is no folder" in err) == (2, True)
