@@ -86,7 +86,7 @@ class _Bucket:
         inputs = query[self._queries].transpose(1, 2).flatten(2, 3), keys, values
 
         def unfolded(folded: Tensor) -> Tensor:
-            return folded.unflatten(2, (-1, query.shape[2])).transpose(1, 2).flatten(0, 1)
+            return torch.unflatten(folded, 2, (-1, query.shape[2])).transpose(1, 2).flatten(0, 1)
 
         if softcap:
             output, log_sums = _capped_attention(*inputs, self._mask, scale, softcap)

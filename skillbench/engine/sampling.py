@@ -106,4 +106,4 @@ def _signed(value: int) -> int:
 
 def _shifted(bits: Tensor, places: int) -> Tensor:
     """Shifted right as if unsigned."""
-    return (bits >> places) & (2 ** (64 - places) - 1)
+    return (bits >> places) & ((1 << (64 - places)) - 1)
