@@ -1,6 +1,11 @@
-"""Installs the start-up hook that makes `lm_eval --model steered_hf` work. See docs/lm-eval.md."""
+"""Adds what `lm_eval` needs to a build: the start-up hook and the tasks' YAML.
+
+See docs/lm-eval.md.
+"""
 
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 from setuptools import find_packages, setup
@@ -16,6 +21,12 @@ class BuildWithHook(build_py):
         site.mkdir(parents=True, exist_ok=True)
         shutil.copyfile("harness_plugins/startup.py", site / "_skillbench_startup.py")
         (site / "skillbench.pth").write_text("import _skillbench_startup\n")
+        # The hook also writes a checkout's YAML, so one without symbolic links may fail here.
+        subprocess.run(
+            [sys.executable, "-B", "-m", "skillbench.tasks.lm_eval_yaml"],
+            cwd="." if self.editable_mode else self.build_lib,
+            check=not self.editable_mode,
+        )
 
 
 OTHER_FOLDERS = ("harness_plugins", "leaderboard", "tasks")  # installed inside `skillbench`

@@ -1,8 +1,9 @@
 """From lm-eval's arguments to SkillBench's."""
 
+import logging
 import random
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from difflib import get_close_matches
 from typing import Any
@@ -10,6 +11,8 @@ from typing import Any
 from skillbench.engine import Sampling
 from skillbench.models.spec import ModelSpec
 from skillbench.tasks.inputs.errors import InputError, unknown
+
+logger = logging.getLogger(f"lm_eval.{__name__}")  # under lm-eval's handlers and level
 
 _SAMPLING = {"temperature": float, "top_k": int, "top_p": float, "min_p": float}
 _WITH_RAY = {
@@ -55,6 +58,11 @@ def remote_spec(
     spread = "auto" if hf_arguments.get("parallelize") else None
     revision = str(hf_arguments.get("revision", "main"))
     return ModelSpec(pretrained, revision, dtype, device, hf_arguments.get("device_map", spread))
+
+
+def warn_of_idle(arguments: Collection[str], circumstance: str) -> None:
+    for name in sorted(arguments):
+        logger.warning("%s= has no effect %s.", name, circumstance)
 
 
 @contextmanager

@@ -3,20 +3,36 @@
 import inspect
 import logging
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import wraps
 from pathlib import Path
 from typing import Any
 
-from skillbench import tasks
 from skillbench.defaults import DEFAULT_MODEL, PER_ITEM
+from skillbench.tasks.harness import PREFIX
 from skillbench.tasks.inputs.errors import InputError, unknown
 
+logger = logging.getLogger(f"lm_eval.{__name__}")  # under lm-eval's handlers and level
+
 MODEL = "steered_hf"
-PREFIX = "skillset_"
-TASK_FOLDER = Path(tasks.__file__).parent / "lm_eval_tasks"
+TASK_FOLDER: Path
+"""For `--include_path`. Its files are brought up to date when it is first asked for."""
 
 _only_skillset: ContextVar[list[str] | None] = ContextVar("only_skillset", default=None)
+
+
+def __getattr__(name: str) -> Path:
+    if name != "TASK_FOLDER":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return _task_folder()
+
+
+def _task_folder() -> Path:
+    from skillbench.tasks.lm_eval_yaml import write_tasks  # imports the suites
+
+    return write_tasks()
 
 
 def register_model(_module: Any) -> None:
@@ -29,7 +45,7 @@ def register_model(_module: Any) -> None:
 
 def register_tasks(module: Any) -> None:
     """Count the SkillSet tasks among every `TaskManager`'s defaults."""
-    initialize = module.TaskManager.__init__
+    initialize, folder = module.TaskManager.__init__, _task_folder()
 
     @wraps(initialize)
     def with_skillset(*args: Any, **kwargs: Any) -> None:
@@ -37,8 +53,8 @@ def register_tasks(module: Any) -> None:
         call.apply_defaults()
         given = call.arguments["include_path"] or []
         paths = list(given) if isinstance(given, list | tuple) else [given]
-        if call.arguments["include_defaults"] and TASK_FOLDER not in map(Path, paths):
-            call.arguments["include_path"] = [TASK_FOLDER, *paths]
+        if call.arguments["include_defaults"] and folder not in map(Path, paths):
+            call.arguments["include_path"] = [folder, *paths]
         if names := _only_skillset.get():  # indexing lm-eval's own tasks takes most of its start-up
             call.arguments["include_defaults"] = False
         initialize(*call.args, **call.kwargs)
@@ -47,12 +63,6 @@ def register_tasks(module: Any) -> None:
                 raise unknown("task", name, args[0].all_tasks)
 
     module.TaskManager.__init__ = with_skillset
-    logging.getLogger("lm_eval.api.task").addFilter(_is_not_advice_on_custom_datasets)
-
-
-def _is_not_advice_on_custom_datasets(record: logging.LogRecord) -> bool:
-    message = str(record.msg)
-    return not (message.startswith(PREFIX) and "Custom kwargs" in message)
 
 
 def _is_not_advice_on_chat_templates(record: logging.LogRecord) -> bool:
@@ -72,6 +82,8 @@ def prepare_runs(module: Any) -> None:
             config.model_args.setdefault("pretrained", DEFAULT_MODEL)  # it names the output folder
             _check_selection(config, names)
         ours = all(name.startswith(PREFIX) and not Path(name).exists() for name in names)
+        if ours:
+            _warn_of_idle_options(config, names, module.DEFAULT_SEED)
         if ours and config.model == MODEL:
             logging.getLogger("lm_eval.evaluator").addFilter(_is_not_advice_on_chat_templates)
         token = _only_skillset.set(names if ours and not config.include_path else None)
@@ -81,6 +93,15 @@ def prepare_runs(module: Any) -> None:
             _only_skillset.reset(token)
 
     module.EvaluatorConfig.process_tasks = prepared
+
+
+def _warn_of_idle_options(config: Any, names: list[str], default_seed: list[int]) -> None:
+    judged = any(name.startswith(f"{PREFIX}code") or "*" in name for name in names)
+    read = {*config.model_args, *(("judge", "judge_model") if judged else ())}
+    if idle := sorted(config.metadata.keys() - read):
+        logger.warning("These tasks do not read %s from --metadata.", ", ".join(idle))
+    if config.seed and config.seed != default_seed:
+        logger.warning("--seed changes only sampling: not the items, examples or controls.")
 
 
 def _check_selection(config: Any, names: list[str]) -> None:
@@ -97,14 +118,42 @@ def _check_selection(config: Any, names: list[str]) -> None:
 
 
 def report_errors_in_one_line(module: Any) -> None:
+    """End a command with one line if its input is bad, or else with a summary of its run."""
     execute = module.HarnessCLI.execute
 
     @wraps(execute)
-    def reporting(*args: Any, **kwargs: Any) -> Any:
+    def reporting(cli: Any, args: Any) -> Any:
         try:
-            return execute(*args, **kwargs)
+            with _summary_at_the_end() if args.command == "run" else nullcontext():
+                return execute(cli, args)
         except InputError as error:
             print(f"error: {error}", file=sys.stderr)
             sys.exit(2)
 
     module.HarnessCLI.execute = reporting
+
+
+@contextmanager
+def _summary_at_the_end() -> Iterator[None]:
+    """The command returns no results, but hands them to its tracker before it prints its table."""
+    from lm_eval.loggers import EvaluationTracker
+
+    save = EvaluationTracker.save_results_aggregated
+    runs: list[tuple[Any, str | None]] = []
+
+    def keep(tracker: Any, results: Any, samples: Any = None) -> None:
+        if results["config"]["model"] == MODEL:
+            runs.append((results, tracker.output_path if samples else None))
+        save(tracker, results, samples)
+
+    EvaluationTracker.save_results_aggregated = keep
+    try:
+        yield
+    finally:
+        EvaluationTracker.save_results_aggregated = save
+    for results, output_path in runs:
+        from skillbench.harness_plugins.summary import summary
+
+        sys.stdout.flush()  # the table comes first, also where both streams go to one file
+        if lines := summary(results, output_path):
+            print(*lines, sep="\n", file=sys.stderr)

@@ -1,5 +1,6 @@
 """`steered_hf`: lm-eval's `hf` loads and tokenises, and SkillBench's engine runs the requests."""
 
+import atexit
 import inspect
 import logging
 from collections import Counter
@@ -12,6 +13,7 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import torch
+from jinja2 import TemplateError
 from lm_eval import utils
 from lm_eval.api.instance import Instance
 from lm_eval.models.huggingface import HFLM
@@ -29,21 +31,25 @@ from skillbench.harness_plugins.arguments import (
     catching_misspellings,
     remote_spec,
     sampling,
+    warn_of_idle,
 )
-from skillbench.harness_plugins.registration import PREFIX
+from skillbench.harness_plugins.task import ChatText
+from skillbench.harness_plugins.task_steering import TaskSteering, is_skillset
 from skillbench.interventions.direction_set import DirectionSet
-from skillbench.interventions.selection import Selector
+from skillbench.interventions.intervention import Intervention
 from skillbench.interventions.settings import Settings
-from skillbench.interventions.steering import Steering
-from skillbench.models.chat import prompt_format, thinking_mode
+from skillbench.models.chat import dated_template, prompt_format, thinking_mode
 from skillbench.models.description import weightless_model
 from skillbench.models.spec import choose_device, choose_dtype, commit_of, loading
-from skillbench.tasks.inputs.errors import InputError, unknown
+from skillbench.tasks.inputs.errors import InputError, first_line, unknown
 from skillbench.tasks.protocols import PROTOCOLS
+from skillbench.tasks.suites import suite_of
 
 logger = logging.getLogger(f"lm_eval.{__name__}")  # under lm-eval's handlers and level
 
 R = TypeVar("R")
+
+_NOT_FOR_THE_ENGINE = {"softmax_dtype", "logits_cache", "truncation"}
 
 
 class _NeverHits(SqliteDict):  # type: ignore[misc]
@@ -52,12 +58,6 @@ class _NeverHits(SqliteDict):  # type: ignore[misc]
 
     def __setitem__(self, key: object, value: object) -> None:
         pass
-
-
-class Templated(str):
-    """Text from `--apply_chat_template`, which remembers the chat so as not to be wrapped twice."""
-
-    messages: list[dict[str, str]]
 
 
 class SteeredHF(HFLM):  # type: ignore[misc]
@@ -73,6 +73,8 @@ class SteeredHF(HFLM):  # type: ignore[misc]
         scale: str | None = None,
         layers: str | int | None = None,
         positions: str | None = None,
+        operation: str | None = None,
+        control: str | None = None,
         ray: str | None = None,
         device: str | None = None,
         dtype: str | torch.dtype = "auto",
@@ -93,10 +95,16 @@ class SteeredHF(HFLM):  # type: ignore[misc]
         if hf_arguments.get("device_map"):
             hf_arguments["parallelize"] = True  # or `hf` drops it
         rows = batch_limit(batch_size, max_batch_size)
+        warn_of_idle(hf_arguments.keys() & _NOT_FOR_THE_ENGINE, "under steered_hf")
         with catching_misspellings(hf_arguments, known):
-            settings = Settings.parse(alpha=alpha, scale=scale, layers=layers, positions=positions)
+            settings = Settings.parse(
+                alpha=alpha, scale=scale, layers=layers, positions=positions, operation=operation
+            )
             revision = str(hf_arguments.get("revision", "main"))
-            self.selector = _selector(directions, pretrained, revision, str(select), settings)
+            self._steering = _task_steering(
+                directions, pretrained, revision, str(select), settings, control
+            )
+            self.selector = self._steering.selector if self._steering else None
             remote = None
             if ray:
                 spec = remote_spec(pretrained, str(dtype), device, hf_arguments)
@@ -113,15 +121,16 @@ class SteeredHF(HFLM):  # type: ignore[misc]
                 )
         if self.backend != "causal":
             raise InputError(f"{self._name} is not a causal language model; steered_hf needs one")
-        if hasattr(self, "accelerator"):  # `hf` shares out the items only when there are GPUs
-            self._rank = self.accelerator.process_index
-            self._world_size = self.accelerator.num_processes
-        if self.selector:
-            self.selector.check(self.model)
+        if hasattr(self, "accelerator"):
+            self._join_processes()
         self.engine: Backend = remote or Engine(
             self.model, self.tokenizer, batch_size=rows, progress=self.rank == 0
         )
+        if self.selector:
+            self.selector.check(self.engine.description)
+        self._place = "ray" if remote else str(self.model.device)
         self._source: Backend | Cache = self.engine
+        self._suites: set[str] = set()
         self._thinking: dict[str, bool | None] = {}
         self._endings: Counter[str] = Counter()
 
@@ -131,6 +140,23 @@ class SteeredHF(HFLM):  # type: ignore[misc]
     ) -> Self:
         """`--model_args device=...` wins over the defaults that lm-eval passes beside it."""
         return cls(**(additional_config or {}) | arg_dict)
+
+    def _join_processes(self) -> None:
+        """`hf` shares out the items only when there are GPUs, and never ends its process group.
+
+        On CPUs, a thread of Gloo's may still hold the last tensors that were sent. If it frees them
+        while the interpreter shuts down, the process aborts. Ending the group joins those threads.
+        """
+        self._rank = self.accelerator.process_index
+        self._world_size = self.accelerator.num_processes
+        if self.accelerator.device.type == "cpu":
+            atexit.register(self.accelerator.state.destroy_process_group)
+
+    def gather_object(self, obj: Any, dst: int = 0) -> Any:
+        """No process goes on to close its connections before its results have arrived."""
+        gathered = super().gather_object(obj, dst)
+        self.barrier()
+        return gathered
 
     def _get_accelerate_args(self, **kwargs: Any) -> dict[str, Any]:
         arguments: dict[str, Any] = super()._get_accelerate_args(**kwargs)
@@ -143,12 +169,26 @@ class SteeredHF(HFLM):  # type: ignore[misc]
             salt = self.mixed_precision_dtype
             self._source = Cache(self.engine, Path(table.filename), salt=salt)
 
+    def chat_template(self, chat_template: bool | str = False) -> str | None:
+        """`hf` records the template that `--apply_chat_template NAME` names, but applies none."""
+        if isinstance(chat_template, str) and isinstance(self.tokenizer.chat_template, dict):
+            self.chat_template_args |= {"chat_template": chat_template}
+        return super().chat_template(chat_template)  # type: ignore[no-any-return]
+
     def apply_chat_template(
         self, chat_history: list[dict[str, str]], add_generation_prompt: bool = True
     ) -> str:
-        text = Templated(super().apply_chat_template(chat_history, add_generation_prompt))
-        text.messages = chat_history
-        return text
+        """As `hf` applies it, but on the fixed date."""
+        given = self.chat_template_args
+        if not (self.tokenizer.chat_template or given.get("chat_template")):
+            raise InputError(f"{self._name} has no chat template; leave --apply_chat_template out")
+        dated = dated_template(self.tokenizer, given.get("chat_template"))
+        self.chat_template_args = given | {"chat_template": dated}
+        try:
+            text = super().apply_chat_template(chat_history, add_generation_prompt)
+        finally:
+            self.chat_template_args = given
+        return ChatText.of(text, chat_history)
 
     def generate_until(self, requests: list[Instance], disable_tqdm: bool = False) -> list[str]:
         asked = [self._request(instance) for instance in requests]
@@ -192,35 +232,35 @@ class SteeredHF(HFLM):  # type: ignore[misc]
 
     def get_model_info(self) -> dict[str, Any]:
         """What lands in the results' `config`. Unlike `hf`, it asks the Hub nothing."""
+        description, template = self.engine.description, self.chat_template_args
+        changes = [f"{key}={value}" for key, value in template.items() if key != "enable_thinking"]
         return {
             "model_name": self._name,
             "model_num_parameters": self.model.num_parameters(),
-            "model_dtype": str(self.model.dtype),
-            "model_device": "ray" if self.model.device.type == "meta" else str(self.model.device),
+            "model_dtype": f"torch.{description.dtype}",
+            "model_device": self._place,
+            "model_hardware": description.hardware,
             "model_revision": self.revision,
             "model_sha": commit_of(self._name, self.revision) or "",
             "skillbench_version": version("skillbench"),
-            "steering": self.selector and self.selector.describe(),
-            "skillset_prompt_format": prompt_format(self.tokenizer),
+            "steering": self._steering and self._steering.describe(),
+            "residual_share": self._steering and self._steering.residual_share,
+            "skillset_suites": sorted(self._suites),
+            "skillset_prompt_format": ", ".join([prompt_format(self.tokenizer), *changes]),
             "skillset_thinking": self._thinking,
             "endings": dict(self._endings) if self.world_size == 1 else None,
-            "engine_path": self.engine.description.path,
+            "engine_path": description.path,
         }
 
-    def _steering(self, instance: Instance) -> Steering | None:
-        return self.selector.steering(instance.doc or {}) if self.selector else None
+    def _intervention(self, instance: Instance) -> Intervention | None:
+        return self._steering(instance) if self._steering else None
 
     def _request(self, instance: Instance) -> Request:
         context, given = instance.args
         generation = normalize_gen_kwargs(given, self.max_gen_toks)
         budget, until = generation["max_gen_toks"], generation["until"]
-        if _is_skillset(instance):
-            protocol = PROTOCOLS[instance.doc["protocol"]]
-            template = self.chat_template_args
-            thinks = template.get("enable_thinking", protocol.thinking)
-            self._thinking[protocol.name] = thinking_mode(self.tokenizer, thinks)
-            chat = context.messages if isinstance(context, Templated) else context
-            request = protocol_request(self.tokenizer, chat, protocol, **template)
+        if is_skillset(instance):
+            request = self._skillset_request(context, instance.doc)
             if self._max_length:
                 budget = min(budget, self._max_length - len(request.prompt))
         elif budget < self.max_length:
@@ -235,15 +275,29 @@ class SteeredHF(HFLM):  # type: ignore[misc]
             think_end = self.tokenizer.decode(think_end)
         return replace(
             request,
-            steering=self._steering(instance),
+            steering=self._intervention(instance),
             max_new_tokens=budget,
             until=until,
             think_end=think_end,
             sampling=sampling(generation),
         )
 
+    def _skillset_request(self, context: str, doc: dict[str, Any]) -> Request:
+        protocol, template = PROTOCOLS[doc["protocol"]], self.chat_template_args
+        thinks = template.get("enable_thinking", protocol.thinking)
+        self._thinking[protocol.name] = thinking_mode(self.tokenizer, thinks)
+        self._suites.add(doc.get("suite") or suite_of(doc["skill"]))
+        chat = context.messages if isinstance(context, ChatText) else context
+        try:
+            return protocol_request(self.tokenizer, chat, protocol, **template)
+        except TemplateError as error:
+            raise InputError(
+                f"the chat template of {self._name} refuses the prompt ({first_line(error)}); "
+                "leave out --system_instruction or --num_fewshot"
+            ) from None
+
     def _text(self, instance: Instance, request: Request, response: Response) -> str:
-        if _is_skillset(instance):  # its scorer needs the thinking, to know whether it ended
+        if is_skillset(instance):  # its scorer needs the thinking, to know whether it ended
             return with_open_thinking(self.tokenizer, request, response)
         text, tokens = response.text, response.tokens
         if self.think_end_token in tokens:
@@ -262,7 +316,7 @@ class SteeredHF(HFLM):  # type: ignore[misc]
     ) -> Continuation:
         room = max(1, self.max_length + 1 - len(tokens))
         prompt = prompt[-room:] or [self.prefix_token_id]
-        return Continuation(tuple(prompt), tuple(tokens), self._steering(instance))
+        return Continuation(tuple(prompt), tuple(tokens), self._intervention(instance))
 
     def _score(self, continuations: list[Continuation]) -> list[tuple[float, bool]]:
         return list(self._run(self._source.stream_likelihoods(continuations)))
@@ -273,23 +327,23 @@ class SteeredHF(HFLM):  # type: ignore[misc]
             return in_order(stream)
 
 
-def _selector(
+def _task_steering(
     directions: str | DirectionSet | None,
     model: Any,
     revision: str,
     select: str,
     settings: Settings,
-) -> Selector | None:
+    control: str | None,
+) -> TaskSteering | None:
     if isinstance(directions, DirectionSet):
-        return Selector(directions, select, settings)
-    if str(directions).lower() == "none":
-        return None
-    opened = open_directions(str(directions), model, revision=revision, layers=settings.layers)
-    return Selector(opened, select, settings)
-
-
-def _is_skillset(instance: Instance) -> bool:
-    return str(instance.task_name).startswith(PREFIX) and "protocol" in instance.doc
+        return TaskSteering(directions, select, settings, control)
+    if str(directions).lower() != "none":
+        opened = open_directions(str(directions), model, revision=revision, layers=settings.layers)
+        return TaskSteering(opened, select, settings, control)
+    if control is not None:
+        raise InputError(f"control={control} needs directions to match; drop directions=none")
+    warn_of_idle([*settings.stated(), *["select"] * (select != "own")], "with directions=none")
+    return None
 
 
 def _parameters(model_class: type) -> list[str]:

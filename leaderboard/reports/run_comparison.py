@@ -5,7 +5,7 @@ from collections.abc import Collection
 from skillbench.leaderboard.reports.arm_comparison import Side, headline, mismatch, regression
 from skillbench.leaderboard.reports.tables import Report, Row, Table
 from skillbench.leaderboard.runs.controls import LORA
-from skillbench.leaderboard.runs.folder import Run, sample
+from skillbench.leaderboard.runs.folder import LOWER_IS_BETTER, UNSCALED, Run, sample
 from skillbench.leaderboard.runs.records import Record
 from skillbench.leaderboard.stats.estimates import Sample, by_skill, cohens_kappa, estimate
 from skillbench.tasks.inputs.errors import InputError, unknown
@@ -39,6 +39,8 @@ def compare_runs(
             )
         title = f"Judges of {ours}: {baseline.info.setup.judge} and {new.info.setup.judge}"
         return _agreement(title, sample(before, metric), sample(after, metric), metric), True
+    if metric.removesuffix(UNSCALED) in new.info.notes.get(LOWER_IS_BETTER, ()):
+        raise InputError(f"less {metric} is better, and the gate looks for drops; use a score")
     result = regression(
         Side("new", after), Side("baseline", before), metric, margin=margin, detect=detect
     )

@@ -35,6 +35,8 @@ LIKELIHOOD, DRIFT = "logprob", "drift"
 """The two metrics that are in nats."""
 UNSCALED = " (raw)"
 """Ends the name of any other metric that is no share. Shares are reported in points."""
+LOWER_IS_BETTER = "lower_is_better"
+"""The note that lists such metrics, in a run of another tool's tasks."""
 MEASURED = {"likelihood": LIKELIHOOD, "drift": DRIFT}
 """The one score of an arm that writes no response, by the arm's `measure`."""
 
@@ -109,9 +111,10 @@ def sample(records: Iterable[Record], metric: str) -> Sample:
     unit, observations = 100 if bounds(metric) else 1, {}
     for r in records:
         scores = r.scores | {"truncated": r.ending != "stop"} if r.ending else r.scores
-        if metric not in scores:
+        name = metric if metric in scores else metric.removesuffix(UNSCALED)  # a share, as it is
+        if name not in scores:
             raise unknown("metric", metric, scores)
-        observations[r.item] = Observation(r.skill, r.fact, unit * scores[metric], r.draw)
+        observations[r.item] = Observation(r.skill, r.fact, unit * scores[name], r.draw)
     return observations
 
 

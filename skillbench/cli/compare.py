@@ -39,13 +39,17 @@ def compare(
     from skillbench.leaderboard.runs.lm_eval_output import open_run
     from skillbench.tasks.suites import skill_names
 
+    baseline, new = open_run(run_a), open_run(run_b)
+    chosen = None if skills is None else options.split(skills)
+    if chosen is not None and not (chosen and new.info.items.source):
+        chosen = skill_names(chosen)
     report, passed = compare_runs(
-        open_run(run_a),
-        open_run(run_b),
+        baseline,
+        new,
         arm=arm,
         baseline_arm=baseline_arm,
         metric=metric,
-        skills=None if skills is None else skill_names(options.split(skills)),
+        skills=chosen,
         margin=margin,
         detect=detect,
     )

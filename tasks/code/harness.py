@@ -1,16 +1,19 @@
 """SkillSet-Code as lm-eval tasks: the functions that their YAML calls, and the YAML itself.
 
-`python -m skillbench.tasks.code.harness` writes the YAML again.
+The published items have a task for each category, and the wide ones a task for each direction.
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import Any
 
 from skillbench.tasks import harness
-from skillbench.tasks.code.items import BUDGETS, VERSION, CodeDoc, items, prompt
-from skillbench.tasks.code.metrics import METRICS, executed, judged, judged_by
+from skillbench.tasks.code.items import BUDGETS, CodeDoc, items
+from skillbench.tasks.code.metrics import METRICS, executed, judged, judged_by, solved_as_asked
 from skillbench.tasks.code.problems import CATEGORIES
+from skillbench.tasks.code.suite import CODE, SOLVED, WIDE
 from skillbench.tasks.inputs.errors import InputError, unknown
+from skillbench.tasks.suite import Scores, Suite
 
 FOLDER = harness.TASK_FOLDER / "code"
 JUDGES = ("structural", "llm")
@@ -26,27 +29,30 @@ class Scored(str):
     filter returns is logged as the response.
     """
 
-    scores: dict[str, int]
+    scores: Scores
 
 
 def load(
     *,
-    category: str,
     style: str,
     protocol: str,
+    category: str | None = None,
+    skill: str | None = None,
     judge: str = "structural",
     judge_model: str | None = None,
     **_: object,
 ) -> Any:
-    """`judge` and `judge_model` come from `--metadata`, and reach the filter inside the docs."""
-    shared = {"protocol": protocol, "judge": _judge_name(judge, judge_model)}
-    return harness.as_dataset(
-        [
-            item.as_dict() | {"prompt": prompt(item, style)} | shared
-            for item in items()
-            if item.category == category
-        ]
-    )
+    """The published items of a `category`, or the wide items of a `skill`.
+
+    `judge` and `judge_model` come from `--metadata`, and reach the filter inside the docs.
+    """
+    chosen = {"judge": _judge_name(judge, judge_model)}
+    if category:
+        published = harness.task_docs(CODE, [item.as_dict() for item in items()], style, protocol)
+        docs = [doc for doc in published if doc["category"] == category]
+    else:
+        docs = harness.skill_docs(WIDE, str(skill), "test", style, protocol)
+    return harness.as_dataset(test=[doc | chosen for doc in docs])
 
 
 def judge_all(responses: Sequence[Sequence[str]], docs: Sequence[Any]) -> list[Scored]:
@@ -58,28 +64,30 @@ def judge_all(responses: Sequence[Sequence[str]], docs: Sequence[Any]) -> list[S
     else:
         verdicts = list(map(judged, docs, scored))
     for response, scores in zip(scored, verdicts, strict=True):
-        response.scores = scores
+        response.scores = dict(scores)
     return scored
 
 
 def judge_and_run_all(responses: Sequence[Sequence[str]], docs: Sequence[Any]) -> list[Scored]:
     scored = judge_all(responses, docs)
-    for response, passed in zip(scored, executed(docs, scored), strict=True):
+    for doc, response, passed in zip(docs, scored, executed(docs, scored), strict=True):
         response.scores["passed"] = passed
+        if doc["suite"] == WIDE.name:
+            response.scores[SOLVED] = solved_as_asked(response.scores)
     return scored
 
 
-def process_results(_doc: CodeDoc, results: Sequence[Scored]) -> dict[str, int]:
+def process_results(_doc: CodeDoc, results: Sequence[Scored]) -> Scores:
     return results[0].scores
 
 
 def yaml_files() -> dict[str, str]:
     """The name and content of every file in `FOLDER`."""
-    variants = [(variant, protocol) for variant in _STYLES for protocol in BUDGETS]
+    variants = list(product((CODE, WIDE), _STYLES, BUDGETS))
     return harness.render(
         "skillbench.tasks.code.harness",
         (config for variant in variants for config in _configs(*variant)),
-        {f"_{harness.joined_name('code', *variant)}": _shared(*variant) for variant in variants},
+        {f"_{_name(*variant)}": _shared(*variant) for variant in variants},
     )
 
 
@@ -97,13 +105,20 @@ def _judge_name(judge: str, model: str | None) -> str:
     return llm.name
 
 
-def _metrics(variant: str) -> tuple[str, ...]:
-    return (*METRICS, "passed") if variant == "exec" else METRICS
+def _name(suite: Suite, *words: str) -> str:
+    return harness.joined_name(*suite.name.split("-"), *words)
 
 
-def _shared(variant: str, protocol: str) -> harness.Config:
+def _metrics(suite: Suite, variant: str) -> tuple[str, ...]:
+    return (*METRICS, *suite.executed_metrics) if variant == "exec" else METRICS
+
+
+def _shared(suite: Suite, variant: str, protocol: str) -> harness.Config:
     config = harness.task_config(
-        target="target", budget=BUDGETS[protocol], metrics=_metrics(variant), version=VERSION
+        target="target",
+        budget=BUDGETS[protocol],
+        metrics=_metrics(suite, variant),
+        version=suite.version,
     )
     for metric in config["metric_list"]:
         metric["higher_is_better"] = metric["metric"] not in ("opposite", "cut_off")
@@ -116,24 +131,21 @@ def _shared(variant: str, protocol: str) -> harness.Config:
     }
 
 
-def _configs(variant: str, protocol: str) -> Iterator[harness.Config]:
-    tasks = {c: harness.joined_name("skillset_code", c, variant, protocol) for c in CATEGORIES}
+def _configs(suite: Suite, variant: str, protocol: str) -> Iterator[harness.Config]:
+    field, parts = ("category", CATEGORIES) if suite is CODE else ("skill", suite.skills)
+    tasks = {part: harness.PREFIX + _name(suite, part, variant, protocol) for part in parts}
     yield harness.group_config(
-        harness.joined_name("skillset_code", variant, protocol),
+        harness.PREFIX + _name(suite, variant, protocol),
         list(tasks.values()),
-        metrics=_metrics(variant),
-        version=VERSION,
+        metrics=_metrics(suite, variant),
+        version=suite.version,
         by_size=True,
     )
-    for category, task in tasks.items():
+    for part, task in tasks.items():
         yield {
-            "include": f"_{harness.joined_name('code', variant, protocol)}",
+            "include": f"_{_name(suite, variant, protocol)}",
             "task": task,
-            "dataset_kwargs": {
-                "category": category,
-                "style": _STYLES[variant],
-                "protocol": protocol,
-            },
+            "dataset_kwargs": {field: part, "style": _STYLES[variant], "protocol": protocol},
         }
 
 

@@ -10,6 +10,17 @@ import pytest
 
 SHORT = ["--limit", "3", "--gen_kwargs", "max_gen_toks=6"]
 TASK = "skillset_math_detect_carry_lite"
+# A thread of Gloo's that outlives the interpreter aborts the process, but only now and then.
+WATCHED_LM_EVAL = """
+import atexit, pathlib, runpy
+
+@atexit.register  # first in, so last out
+def list_threads():
+    names = [path.read_text() for path in pathlib.Path("/proc/self/task").glob("*/comm")]
+    print(f"Gloo's threads at exit: {[name for name in names if 'gloo' in name]}")
+
+runpy.run_module("lm_eval", run_name="__main__")
+"""
 
 
 def python(*arguments, cwd=None, **environment):
@@ -90,8 +101,11 @@ def test_two_processes_give_the_responses_of_one(model_folder, direction_file, t
     # On CPUs, `accelerate launch` starts several processes only through its multi-GPU launcher.
     launcher = ["-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes", 2]
     launcher += ["--main_process_ip", "127.0.0.1", "--main_process_port", port]
-    two = python(*launcher, *command, tmp_path / "two", ACCELERATE_USE_CPU="1")
+    (script := tmp_path / "watched.py").write_text(WATCHED_LM_EVAL)
+    two = python(*launcher, script, *command[2:], tmp_path / "two", ACCELERATE_USE_CPU="1")
     assert two.returncode == 0, two.stderr
+    assert two.stdout.count("Gloo's threads at exit: []") == 2, two.stdout
+    assert two.stderr.count("skillbench audit") == 1
     assert "on rank 1" in two.stderr
     assert responses(tmp_path / "two") == responses(tmp_path / "one")
     assert len(responses(tmp_path / "one")) == 3

@@ -48,11 +48,6 @@ def evaluate(manager):
     return run
 
 
-@pytest.fixture(autouse=True)
-def _no_environment_report(monkeypatch):
-    monkeypatch.setattr("lm_eval.evaluator.add_env_info", lambda _: None)  # it runs pip
-
-
 def responses(results, task=CARRY):
     return [sample["resps"][0][0] for sample in results["samples"][task]]
 
@@ -249,6 +244,9 @@ def test_mixed_precision_is_applied(steered):
         ({"strength": 2}, "unknown model argument 'strength'"),
         ({"alpha": "two"}, "alpha='two'"),
         ({"scale": "units"}, "scale='units'"),
+        ({"control": "randm"}, "did you mean 'random'"),
+        ({"control": "random", "directions": None}, "needs directions to match"),
+        ({"control": "flipped", "operation": "ablate"}, "flipped|opposite"),
         ({"dtype": 16}, "unknown dtype '16'"),
         ({"layers": 9}, "within blocks 0-3"),
         ({"select": "detect_cary"}, "did you mean 'detect_carry'"),

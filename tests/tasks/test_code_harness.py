@@ -41,11 +41,6 @@ def evaluate(lm, task, metadata=None, **options):
     return simple_evaluate(lm, tasks=[task], task_manager=tasks, bootstrap_iters=0, **options)
 
 
-def test_the_yaml_is_in_step_with_the_table():
-    on_disk = {path.name: path.read_text(encoding="utf-8") for path in harness.FOLDER.iterdir()}
-    assert on_disk == harness.yaml_files(), "run python -m skillbench.tasks.code.harness"
-
-
 @pytest.mark.parametrize("variant", ["", "_exec", "_named"])
 @pytest.mark.parametrize(("protocol", "budget"), [("", 4096), ("_lite", 512)])
 def test_every_task_loads(variant, protocol, budget):
@@ -56,6 +51,23 @@ def test_every_task_loads(variant, protocol, budget):
         assert task.config.generation_kwargs["max_gen_toks"] == budget
         assert task.config.unsafe_code == (variant == "_exec")
         assert ("\n\nUse " in task.doc_to_text(task.eval_docs[0])) == (variant == "_named")
+
+
+@pytest.mark.parametrize("variant", ["", "_exec", "_named"])
+@pytest.mark.parametrize("protocol", ["", "_lite"])
+def test_every_wide_task_loads(variant, protocol):
+    tasks = manager().load([f"skillset_code_wide{variant}{protocol}"])["tasks"]
+    assert list(tasks) == [f"skillset_code_wide_{pair}{variant}{protocol}" for pair in DIRECTIONS]
+    for task in tasks.values():
+        assert len(task.eval_docs) == 24
+        assert task.config.unsafe_code == (variant == "_exec")
+        assert ("\n\nUse " in task.doc_to_text(task.eval_docs[0])) == (variant == "_named")
+
+
+def test_solved_as_asked_needs_the_favoured_approach_and_the_tests():
+    task = "skillset_code_wide_dfs_vs_bfs_exec"
+    scores = evaluate(Scripted(), task, limit=2, confirm_run_unsafe_code=True)["results"][task]
+    assert (scores["passed,none"], scores["solved_as_asked,none"]) == (1, 0.5)
 
 
 def test_nothing_is_run_without_consent(monkeypatch):

@@ -1,7 +1,0 @@
-# Written by `python -m skillbench.tasks.math.harness`.
-include: _lite
-task: skillset_math_algebraic_simplification_txt_cot_lite
-dataset_kwargs:
-  skill: algebraic_simplification
-  style: txt_cot
-  protocol: lite

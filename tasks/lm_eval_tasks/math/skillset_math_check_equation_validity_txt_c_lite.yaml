@@ -1,7 +1,0 @@
-# Written by `python -m skillbench.tasks.math.harness`.
-include: _lite
-task: skillset_math_check_equation_validity_txt_c_lite
-dataset_kwargs:
-  skill: check_equation_validity
-  style: txt_c
-  protocol: lite

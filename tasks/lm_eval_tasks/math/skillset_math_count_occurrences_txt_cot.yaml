@@ -1,7 +1,0 @@
-# Written by `python -m skillbench.tasks.math.harness`.
-include: _paper
-task: skillset_math_count_occurrences_txt_cot
-dataset_kwargs:
-  skill: count_occurrences
-  style: txt_cot
-  protocol: paper

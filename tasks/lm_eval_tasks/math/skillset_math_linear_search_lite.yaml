@@ -1,7 +1,0 @@
-# Written by `python -m skillbench.tasks.math.harness`.
-include: _lite
-task: skillset_math_linear_search_lite
-dataset_kwargs:
-  skill: linear_search
-  style: base
-  protocol: lite

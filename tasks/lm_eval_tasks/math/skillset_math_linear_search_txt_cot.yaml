@@ -1,7 +1,0 @@
-# Written by `python -m skillbench.tasks.math.harness`.
-include: _paper
-task: skillset_math_linear_search_txt_cot
-dataset_kwargs:
-  skill: linear_search
-  style: txt_cot
-  protocol: paper

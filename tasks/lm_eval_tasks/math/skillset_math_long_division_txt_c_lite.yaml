@@ -1,7 +1,0 @@
-# Written by `python -m skillbench.tasks.math.harness`.
-include: _lite
-task: skillset_math_long_division_txt_c_lite
-dataset_kwargs:
-  skill: long_division
-  style: txt_c
-  protocol: lite

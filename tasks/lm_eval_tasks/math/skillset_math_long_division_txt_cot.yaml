@@ -1,7 +1,0 @@
-# Written by `python -m skillbench.tasks.math.harness`.
-include: _paper
-task: skillset_math_long_division_txt_cot
-dataset_kwargs:
-  skill: long_division
-  style: txt_cot
-  protocol: paper

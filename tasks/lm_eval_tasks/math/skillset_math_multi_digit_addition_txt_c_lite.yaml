@@ -1,7 +1,0 @@
-# Written by `python -m skillbench.tasks.math.harness`.
-include: _lite
-task: skillset_math_multi_digit_addition_txt_c_lite
-dataset_kwargs:
-  skill: multi_digit_addition
-  style: txt_c
-  protocol: lite

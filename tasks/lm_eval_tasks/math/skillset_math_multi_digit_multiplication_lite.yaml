@@ -1,7 +1,0 @@
-# Written by `python -m skillbench.tasks.math.harness`.
-include: _lite
-task: skillset_math_multi_digit_multiplication_lite
-dataset_kwargs:
-  skill: multi_digit_multiplication
-  style: base
-  protocol: lite

@@ -1,7 +1,0 @@
-# Written by `python -m skillbench.tasks.math.harness`.
-include: _lite
-task: skillset_math_percentage_calculation_txt_cot_lite
-dataset_kwargs:
-  skill: percentage_calculation
-  style: txt_cot
-  protocol: lite

@@ -1,7 +1,0 @@
-# Written by `python -m skillbench.tasks.math.harness`.
-include: _paper
-task: skillset_math_reverse_list_txt_cot
-dataset_kwargs:
-  skill: reverse_list
-  style: txt_cot
-  protocol: paper

@@ -1,7 +1,0 @@
-# Written by `python -m skillbench.tasks.math.harness`.
-include: _lite
-task: skillset_math_rounding_numbers_txt_cot_lite
-dataset_kwargs:
-  skill: rounding_numbers
-  style: txt_cot
-  protocol: lite

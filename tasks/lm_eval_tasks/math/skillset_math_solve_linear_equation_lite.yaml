@@ -1,7 +1,0 @@
-# Written by `python -m skillbench.tasks.math.harness`.
-include: _lite
-task: skillset_math_solve_linear_equation_lite
-dataset_kwargs:
-  skill: solve_linear_equation
-  style: base
-  protocol: lite
