@@ -36,6 +36,8 @@ def audit(
     first = first.narrowed([*first.arms, *options.split(shared.arms or "")])
     experiments = list(map(Experiment, [first, *rest]))
     cache, folder, runs = shared.open_cache(), shared.output, []
+    if drift:  # a back end that cannot measure it says so now, and not after the other runs
+        list(cache.backend.stream_divergences([]))
     for experiment in experiments:
         runs.append(shared.carry_out(experiment, cache, folder / experiment.plan.study))
         write_report(runs[-1], folder / experiment.plan.study)

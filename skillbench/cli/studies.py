@@ -72,6 +72,7 @@ class Shared:
     device_map: options.DeviceMap = None
     batch_size: options.BatchSize = None
     ray: options.Ray = None
+    vllm: options.Vllm = None
     cache: Annotated[bool, Option(help="Reuse the responses of earlier runs.")] = True
     format: options.Format = "text"
     as_json: options.Json = False
@@ -136,7 +137,7 @@ class Shared:
         from skillbench.models.spec import ModelSpec
 
         spec = ModelSpec(self.model, self.revision, self.dtype, self.device, self.device_map)
-        engine = open_engine(spec, batch_size=self.batch_size, ray=self.ray)
+        engine = open_engine(spec, batch_size=self.batch_size, ray=self.ray, vllm=self.vllm)
         return Cache(engine, response_cache() if self.cache else None)
 
     def carry_out(self, experiment: "Experiment", cache: "Cache", folder: Path) -> "Run":
