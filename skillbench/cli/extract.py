@@ -72,6 +72,7 @@ def extract(
     device_map: options.DeviceMap = None,
     batch_size: options.BatchSize = None,
     ray: options.Ray = None,
+    vllm: options.Vllm = None,
 ) -> None:
     """Extract a direction for each math skill, code pair, or class or skill of your own data.
 
@@ -102,7 +103,7 @@ def extract(
     spec = ModelSpec(model, revision, dtype, device, device_map)
     cache = output.with_name(f"{output.name}.partial")
     directions = extract_from(
-        open_engine(spec, batch_size=batch_size, ray=ray),
+        open_engine(spec, batch_size=batch_size, ray=ray, vllm=vllm),
         datasets,
         method,
         seed=seed,

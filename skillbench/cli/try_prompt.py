@@ -45,6 +45,7 @@ def try_prompt(
     dtype: options.Dtype = "auto",
     device: options.Device = "auto",
     device_map: options.DeviceMap = None,
+    vllm: options.Vllm = None,
     as_json: options.Json = False,
 ) -> None:
     """Show the base and the steered response side by side.
@@ -72,7 +73,7 @@ def try_prompt(
             )
     selector = Selector(opened, select, settings)
     steering: Any = selector.steering({})
-    engine = open_engine(ModelSpec(model, revision, dtype, device, device_map))
+    engine = open_engine(ModelSpec(model, revision, dtype, device, device_map), vllm=vllm)
     selector.check(engine.description)
     requests = [protocol_request(engine.tokenizer, prompt, rules, arm) for arm in (None, steering)]
     base, steered = engine.generate(requests)
