@@ -15,7 +15,7 @@ from skillbench.tasks.inputs.errors import InputError, unknown
 logger = logging.getLogger(f"lm_eval.{__name__}")  # under lm-eval's handlers and level
 
 _SAMPLING = {"temperature": float, "top_k": int, "top_p": float, "min_p": float}
-_WITH_RAY = {
+_WITH_A_REMOTE_MODEL = {
     "revision", "device_map", "parallelize", "max_length", "prefix_token_id", "add_bos_token",
     "think_end_token", "enable_thinking", "chat_template_args",
 }  # fmt: skip
@@ -48,13 +48,13 @@ def batch_limit(batch_size: int | str | None, max_batch_size: int | None) -> int
 
 
 def remote_spec(
-    pretrained: Any, dtype: str, device: str, hf_arguments: Mapping[str, Any]
+    backend: str, pretrained: Any, dtype: str, device: str, hf_arguments: Mapping[str, Any]
 ) -> ModelSpec:
-    """What Ray's workers load. An argument that they would not see is refused, not dropped."""
+    """The model that `ray` or `vllm` is to run. An argument that it would not see is refused."""
     if not isinstance(pretrained, str):
-        raise InputError("ray= needs pretrained as a name or a folder, for each worker to load")
-    if unseen := hf_arguments.keys() - _WITH_RAY:
-        raise InputError(f"{min(unseen)}= cannot be combined with ray=; drop one of the two")
+        raise InputError(f"{backend}= needs pretrained as a name or a folder, not a loaded model")
+    if unseen := hf_arguments.keys() - _WITH_A_REMOTE_MODEL:
+        raise InputError(f"{min(unseen)}= cannot be combined with {backend}=; drop one of the two")
     spread = "auto" if hf_arguments.get("parallelize") else None
     revision = str(hf_arguments.get("revision", "main"))
     return ModelSpec(pretrained, revision, dtype, device, hf_arguments.get("device_map", spread))

@@ -63,6 +63,8 @@ class _NeverHits(SqliteDict):  # type: ignore[misc]
 class SteeredHF(HFLM):  # type: ignore[misc]
     """Takes every argument of `hf`. The others are described in docs/lm-eval.md."""
 
+    chat_template_args: dict[str, Any]
+
     def __init__(
         self,
         pretrained: Any = DEFAULT_MODEL,
@@ -76,6 +78,7 @@ class SteeredHF(HFLM):  # type: ignore[misc]
         operation: str | None = None,
         control: str | None = None,
         ray: str | None = None,
+        vllm: str | None = None,
         device: str | None = None,
         dtype: str | torch.dtype = "auto",
         batch_size: int | str | None = None,
@@ -87,9 +90,10 @@ class SteeredHF(HFLM):  # type: ignore[misc]
         if not isinstance(pretrained, str) and (extra := hf_arguments.keys() - known):
             raise unknown("model argument", min(extra), known)
         # lm-eval asks for cuda:0 when the user named no device.
-        missing = device is None or (device == "cuda:0" and not torch.cuda.is_available())
+        missing = device is None or (device == "cuda:0" and (vllm or not torch.cuda.is_available()))
         device = "auto" if missing else str(device)
-        target = choose_device("cpu" if ray else device)
+        elsewhere = "vllm" if vllm else "ray" if ray else None
+        target = choose_device("cpu" if elsewhere else device)
         if hf_arguments.get("enable_thinking"):
             hf_arguments.setdefault("think_end_token", "</think>")
         if hf_arguments.get("device_map"):
@@ -106,9 +110,10 @@ class SteeredHF(HFLM):  # type: ignore[misc]
             )
             self.selector = self._steering.selector if self._steering else None
             remote = None
-            if ray:
-                spec = remote_spec(pretrained, str(dtype), device, hf_arguments)
-                remote = open_engine(spec, batch_size=rows, ray=str(ray))
+            if elsewhere:
+                spec = remote_spec(elsewhere, pretrained, str(dtype), device, hf_arguments)
+                ray, vllm = (str(address) if address else None for address in (ray, vllm))
+                remote = open_engine(spec, batch_size=rows, ray=ray, vllm=vllm)
                 pretrained = weightless_model(remote.config)
                 hf_arguments["tokenizer"] = remote.tokenizer
                 hf_arguments.pop("parallelize", None)
@@ -128,7 +133,7 @@ class SteeredHF(HFLM):  # type: ignore[misc]
         )
         if self.selector:
             self.selector.check(self.engine.description)
-        self._place = "ray" if remote else str(self.model.device)
+        self._place = elsewhere or str(self.model.device)
         self._source: Backend | Cache = self.engine
         self._suites: set[str] = set()
         self._thinking: dict[str, bool | None] = {}
@@ -140,6 +145,13 @@ class SteeredHF(HFLM):  # type: ignore[misc]
     ) -> Self:
         """`--model_args device=...` wins over the defaults that lm-eval passes beside it."""
         return cls(**(additional_config or {}) | arg_dict)
+
+    @property
+    def max_length(self) -> int:
+        """A server may take fewer tokens than the model's configuration says."""
+        configured: int = super().max_length
+        served = self.engine.description.context if self._place == "vllm" else None
+        return min(configured, served or configured)
 
     def _join_processes(self) -> None:
         """`hf` shares out the items only when there are GPUs, and never ends its process group.

@@ -63,11 +63,13 @@ def _scores(results: Json) -> list[str]:
 def _next_steps(config: Json) -> list[str]:
     model, steering, suite = config["model_name"], config["steering"], config["skillset_suites"][0]
     options = {"model": model} if model != DEFAULT_MODEL else {}
+    given = config["model_args"]
+    options |= {name: given[name] for name in ("revision", "dtype") if name in given}
     commands = []
     if steering:
-        options |= {"directions": config["model_args"].get("directions", "default")}
+        options |= {"directions": given.get("directions", "default")}
         options |= steering["given"]
-    elif options:
+    elif model != DEFAULT_MODEL:
         commands.append(_command("extract", options, "directions.safetensors"))
         options |= {"directions": "directions.safetensors"}
     commands.append(_command("audit", options | {"suite": suite}, "runs/audit"))

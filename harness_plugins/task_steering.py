@@ -57,7 +57,7 @@ class TaskSteering:
         return round(fmean(known), 5) if known and known == self._shares else None
 
     def _control_for(self, instance: Instance) -> Intervention:
-        doc = instance.doc or {}
+        doc: Any = instance.doc or {}
         if is_skillset(instance):
             return self._by_suite[doc["suite"]](doc, doc["position"] % DRAWS)
         if self._arm.other:

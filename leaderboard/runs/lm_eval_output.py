@@ -31,7 +31,7 @@ from skillbench.tasks.harness import PREFIX
 from skillbench.tasks.inputs.errors import InputError, first_line
 from skillbench.tasks.inputs.jsonl import read_rows
 from skillbench.tasks.protocols import find_protocol
-from skillbench.tasks.suite import Suite
+from skillbench.tasks.suite import Doc, Suite
 from skillbench.tasks.suites import SUITES, suite_of
 
 logger = logging.getLogger(__name__)
@@ -86,7 +86,8 @@ def _samples(results_file: Path, task: str) -> list[Json]:
 
 def _skillset_tasks(results: Json, samples: Samples) -> Run:
     arms: dict[str, Arm] = {}
-    records, docs, kinds = [], {}, set()
+    docs: dict[str, Doc] = {}
+    records, kinds = [], set()
     for task, rows in samples.items():
         first = rows[0]["doc"]
         suite = SUITES[first.get("suite") or suite_of(first["skill"])]  # release 0140502 names none

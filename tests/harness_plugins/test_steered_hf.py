@@ -1,4 +1,5 @@
 import hashlib
+from dataclasses import replace
 
 import pytest
 import torch
@@ -8,7 +9,7 @@ from lm_eval.api.model import CachingLM
 from lm_eval.api.registry import get_model
 from lm_eval.tasks import TaskManager
 
-from skillbench import DirectionSet, InputError, Request, Settings, Steering
+from skillbench import DirectionSet, Engine, InputError, Request, Settings, Steering
 from skillbench.harness_plugins.registration import TASK_FOLDER
 from skillbench.harness_plugins.steered_hf import SteeredHF
 from skillbench.models.chat import chat_tokens
@@ -263,6 +264,23 @@ def test_bad_arguments_are_one_line(steered, evaluate, arguments, message):
     with pytest.raises(InputError, match=message) as caught:
         evaluate(steered(**arguments))
     assert "\n" not in str(caught.value)
+
+
+def test_a_server_runs_the_requests_within_its_own_context(steered, stock, monkeypatch):
+    def serve(spec, *, vllm, **_):
+        assert (spec.device, vllm) == ("auto", "server")
+        engine = Engine(*spec.load())
+        engine.description = replace(engine.description, context=64, path="vllm")
+        return engine
+
+    monkeypatch.setattr("skillbench.harness_plugins.steered_hf.open_engine", serve)
+    lm = steered(directions=None, vllm="server")
+    assert (lm.model.device.type, lm.get_model_info()["model_device"]) == ("meta", "vllm")
+    documents = instances([("a long text " * 20,)])
+    expected = stock.loglikelihood_rolling(documents)
+    assert lm.loglikelihood_rolling(documents) == pytest.approx(expected)
+    with pytest.raises(InputError, match="peft= cannot be combined with vllm="):
+        steered(vllm="server", peft="adapter")
 
 
 def test_a_generation_argument_is_never_ignored(steered):
