@@ -18,11 +18,13 @@ from packaging.requirements import Requirement
 
 ROOT = Path(__file__).parents[1]
 _CORE_NAMES = """
-    architectures attention cache drift engine exchange extraction sampling steering studies
-    training
+    architectures attention cache drift engine exchange extraction replay sampling steering
+    studies training
 """
 CORE = [f"tests/skillbench/test_{name}.py" for name in _CORE_NAMES.split()]
 CORE += ["tests/harness_plugins/test_steered_hf.py", "tests/released"]
+# The newer versions are still on the path, and may announce plugins that the older ones lack.
+PYTEST = ["-q", "--disable-plugin-autoload", "-p", "xdist", "-p", "skillbench.testing.plugin"]
 
 
 def floors() -> dict[str, str]:
@@ -60,7 +62,9 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
         python = overlay((options.keep or Path(scratch)).resolve())
         installed = subprocess.call([*python, "pip", "install", "--quiet", "--no-compile", *pins])
-        return installed or subprocess.call([*python, "pytest", "-q", *(tests or CORE)], cwd=ROOT)
+        return installed or subprocess.call(
+            [*python, "pytest", *PYTEST, *(tests or CORE)], cwd=ROOT
+        )
 
 
 if __name__ == "__main__":

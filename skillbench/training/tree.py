@@ -4,6 +4,7 @@ The tokens form a prefix tree. Each keeps the position that it has in its exampl
 it see only its ancestors, so the model computes what it would for each example alone.
 """
 
+import inspect
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -55,7 +56,8 @@ class Tree:
         opening: Opening,
     ) -> None:
         """`starts` has each example's first steered position."""
-        self._model, self._blocks, self._steered = model, find_decoder(model)[1], blocks
+        self._model, self._steered = model, blocks
+        self._decoder, self._blocks = find_decoder(model)
         self._nodes: dict[tuple[int, int, bool], int] = {}
         """From a parent, a token and whether it is steered, to its column."""
         texts = [(*each.prompt, *each.tokens[:-1]) for each in examples]
@@ -83,10 +85,15 @@ class Tree:
             self._skipping_unsteered_blocks(),
         ):
             logits: Tensor = self._model(
-                **self._inputs, cache=cache, use_cache=True, logits_to_keep=self._read
+                **self._inputs, **self._using(cache), logits_to_keep=self._read
             ).logits[0]
         check_reached(unreached)
         return logits
+
+    def _using(self, cache: DynamicCache) -> dict[str, Any]:
+        """An older transformers has another name for the cache, and ignores the newer one."""
+        parameters = inspect.signature(self._decoder.forward).parameters
+        return {"cache" if "cache" in parameters else "past_key_values": cache, "use_cache": True}
 
     def _grow(self, path: list[int], tokens: Sequence[int], steered: bool) -> list[int]:
         """`path`, continued by the columns of `tokens`."""
@@ -114,7 +121,7 @@ class Tree:
         cache, known = DynamicCache(opening.cached), opening.length if opening.cached else 0
         if known < self._unsteered:
             inputs = self._columns(known, self._unsteered)
-            self._model(**inputs, cache=cache, use_cache=True, logits_to_keep=1)
+            self._model(**inputs, **self._using(cache), logits_to_keep=1)
         cached = [(keys, values) for keys, values, _ in cache]
         if known < opening.length:
             opening.cached = _cut(cached, opening.length)
