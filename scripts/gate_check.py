@@ -8,7 +8,7 @@ from pathlib import Path
 import in_context
 
 from skillbench import DirectionSet, InputError, Steering
-from skillbench.leaderboard.reports.arm_comparison import Side, headline, regression
+from skillbench.leaderboard.reports.arm_comparison import Side, regression
 from skillbench.leaderboard.runs.records import Arm, Items
 from skillbench.models.spec import ModelSpec
 from skillbench.studies.plan import Plan
@@ -26,8 +26,8 @@ session = Session(ModelSpec(MODEL, dtype="float32", device="cpu"), cache=None)
 
 
 def in_context_offsets(skill="compare_values"):
-    found = in_context.directions(session.engine, session.items(skill, limit=8))
-    return {skill: Steering.of(found[skill]).offsets}
+    directions = in_context.directions(session.engine, session.items(skill, limit=8))
+    return {skill: Steering.of(directions[skill]).offsets}
 
 
 def trained_offsets(skills=("list_index", "list_length")):
@@ -51,7 +51,7 @@ def check(measure, offsets, again):
         print(f"  {name:<24}{verdict}  {result.difference!s:<24}p = {result.p:.1g}", flush=True)
 
     baseline = run(offsets)
-    metric = headline(baseline.info, "own")
+    metric = baseline.headline("own")
     print(f"{' and '.join(offsets)}, {metric}, {len(baseline.records)} items")
     show("flipped sign", gate(run(offsets, lambda vectors: -vectors)))
     try:

@@ -10,7 +10,7 @@ from skillbench import old_names
 
 if TYPE_CHECKING:
     from skillbench.engine import Engine, Request
-    from skillbench.extraction import extract
+    from skillbench.evaluation import Evaluation, evaluate, extract
     from skillbench.interventions.direction import Direction
     from skillbench.interventions.direction_set import DirectionSet
     from skillbench.interventions.intervention import Intervention
@@ -22,11 +22,13 @@ __all__ = [
     "Direction",
     "DirectionSet",
     "Engine",
+    "Evaluation",
     "InputError",
     "Intervention",
     "Request",
     "Settings",
     "Steering",
+    "evaluate",
     "extract",
     "intervention_of",
     "steer",
@@ -36,12 +38,14 @@ _MODULES = {
     "Direction": "interventions.direction",
     "DirectionSet": "interventions.direction_set",
     "Engine": "engine",
+    "Evaluation": "evaluation",
     "InputError": "tasks.inputs.errors",
     "Intervention": "interventions.intervention",
     "Request": "engine",
     "Settings": "interventions.settings",
     "Steering": "interventions.steering",
-    "extract": "extraction",
+    "evaluate": "evaluation",
+    "extract": "evaluation",
     "intervention_of": "interventions.steering",
     "steer": "interventions.steering",
 }

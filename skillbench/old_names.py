@@ -59,6 +59,7 @@ MOVED = {
     "tasks.jsonl": "tasks.inputs.jsonl",
     "tasks.labelled": "tasks.inputs.labelled",
     "testing.context_engine": "engine.context",
+    "testing.methods": "evaluation.methods",
     "leaderboard.runs": "leaderboard.runs.folder",
     "models": "models.spec",
 }

@@ -72,8 +72,8 @@ def load(path: Path, info: RunInfo, records: Sequence[Record]) -> list[Record]:
         raise InputError(f"{path} has the newer format version {version}; upgrade SkillBench")
     header = _parse(_Header, first, path)
     saved = info.model_copy(update=dict(header))
-    if found := first_difference(_is_quick(info), header.quick, "quick") or mismatch(info, saved):
-        raise InputError(f"this run is not comparable with {path}: {found} there")
+    if cause := first_difference(_is_quick(info), header.quick, "quick") or mismatch(info, saved):
+        raise InputError(f"this run is not comparable with {path}: {cause} there")
     lines = [_parse(_Line, row, path) for row in rest]
     if sorted(line.item for line in lines) != sorted(record.item for record in records):
         raise InputError(f"{path} does not have each of its {len(records)} items once")

@@ -1,19 +1,18 @@
 """What a test gets as `skillbench`."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 from typing import Any
 
 from skillbench.engine import Engine
+from skillbench.evaluation import plans
+from skillbench.evaluation.methods import Method
 from skillbench.interventions.settings import Positions, Scale, Settings
-from skillbench.leaderboard.runs.records import Arm, Items
 from skillbench.models.blocks import Layers
-from skillbench.studies.plan import Plan
-from skillbench.tasks.inputs.errors import InputError
-from skillbench.tasks.protocols import Protocol, find_protocol
-from skillbench.tasks.suites import SUITES, skill_names, suite_of
+from skillbench.tasks.inputs.columns import Columns
+from skillbench.tasks.inputs.tables import Data
+from skillbench.tasks.suite import Suite
 from skillbench.testing.journal import Journal
-from skillbench.testing.methods import Method, as_context, as_directions
-from skillbench.testing.result import STEERED, Result
+from skillbench.testing.result import Result
 from skillbench.testing.session import Session
 
 
@@ -38,46 +37,39 @@ class SkillBench:
         self,
         directions: Method,
         *,
-        skills: str | Iterable[str],
+        skills: plans.Names | None = None,
+        data: "Data | None" = None,
+        columns: Columns = None,
+        suite: str | Suite | None = None,
+        split: str = "test",
+        limit: int | None = None,
+        prompts: Mapping[str, str] | None = None,
         select: str = "own",
         alpha: float | None = None,
         scale: Scale | None = None,
         layers: Layers | None = None,
         positions: Positions | None = None,
+        operation: str | None = None,
         quick: bool = False,
         protocol: str = "lite",
-        split: str = "test",
-        limit: int | None = None,
+        max_new_tokens: int | None = None,
     ) -> Result:
-        """Run the steered arm. Controls wait until an assertion names them.
-
-        `directions` is a set, one direction or tensor, a mapping of them by name, or a path. A
-        method that is not an added vector is a context manager around `model`, or a function from
-        the model to one. `quick` measures the right answers' log-likelihood, and generates nothing.
-        """
-        settings = Settings.parse(alpha=alpha, scale=scale, layers=layers, positions=positions)
-        rules = find_protocol(protocol)
-        items = _items([skills] if isinstance(skills, str) else skills, rules, split, limit)
-        arm, found = Arm(measure="likelihood" if quick else "response"), None
-        if (context := as_context(directions, self.model)) is None:
-            found = as_directions(directions, self.model, items, layers)
-            given = settings.model_dump(exclude_none=True)
-            arm = Arm(measure=arm.measure, select=select, settings=given)
-        elif settings != Settings() or select != "own":
-            raise InputError(
-                "a context manager steers in its own way; "
-                "leave out select, alpha, scale, layers and positions"
-            )
-        plan = Plan("pytest", items, {STEERED: arm}, rules, found)
-        return Result(plan, self._session.run(plan, context), self._session, self._journal)
-
-
-def _items(skills: Iterable[str], protocol: Protocol, split: str, limit: int | None) -> Items:
-    names = skill_names(skills)
-    suite, *others = dict.fromkeys(map(suite_of, names))
-    if others:
-        raise InputError(f"the skills mix {suite} and {others[0]}; evaluate each suite on its own")
-    if limit is not None and limit < 1:
-        raise InputError(f"the limit is {limit}; give 1 or more")
-    ordered = [skill for skill in SUITES[suite].skills if skill in names]
-    return Items.of(suite, ordered, splits=(split,), limit=limit or SUITES[suite].limit(protocol))
+        """As `skillbench.evaluate`, but every other arm waits until an assertion names it."""
+        tested = plans.tested_plan(
+            directions,
+            self.model,
+            self._session.revision,
+            suite=plans.chosen_suite(data, columns, suite),
+            skills=skills,
+            prompts=prompts,
+            select=select,
+            settings=Settings.parse(
+                alpha=alpha, scale=scale, layers=layers, positions=positions, operation=operation
+            ),
+            quick=quick,
+            protocol=protocol,
+            max_new_tokens=max_new_tokens,
+            split=split,
+            limit=limit,
+        )
+        return Result(tested, limit, self._session, self._journal)

@@ -18,16 +18,16 @@ class Journal:
     def __init__(self, test: pytest.Item) -> None:
         self._test, self._evaluations = test, 0
 
-    def add(self, metric: str, score: Estimate) -> "Entry":
+    def add(self, metric: str, score: Estimate) -> "Page":
         self._evaluations += 1
-        entry = Entry(self._test, "" if self._evaluations == 1 else f".{self._evaluations}")
-        entry.note({"metric": metric, "score": str(score)}, metric, **_figures(score))
-        return entry
+        page = Page(self._test, "" if self._evaluations == 1 else f".{self._evaluations}")
+        page.note({"metric": metric, "score": str(score)}, metric, **_figures(score))
+        return page
 
 
 @dataclass(frozen=True)
-class Entry:
-    """One call of `evaluate`."""
+class Page:
+    """What the journal keeps of one call of `evaluate`."""
 
     test: pytest.Item
     suffix: str
@@ -54,6 +54,10 @@ class Entry:
         }
         figures = _figures(gate.difference) | {"p": gate.p, "detectable": gate.detectable}
         self.note(row, f"{check.metric}.over_{check.old.name}", **figures)
+
+    def note_bound(self, metric: str, figure: Estimate, bound: float, *, passed: bool) -> None:
+        row: Row = {"metric": metric, "score": str(figure), "against": f"{bound:g}"}
+        self.note(row | {"verdict": "passed" if passed else "FAILED"}, metric, **_figures(figure))
 
     def note(self, row: Row, topic: str, **figures: float) -> None:
         self.test.stash.setdefault(ROWS, []).append({"test": self.test.nodeid + self.suffix} | row)

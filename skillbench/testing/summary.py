@@ -11,8 +11,8 @@ Row = dict[str, str | float]
 ROWS = pytest.StashKey[list[Row]]()
 
 _NOTE = (
-    "Scores are in points, or in nats for logprob, with 95% intervals. detectable is the smallest "
-    "drop (against a control, gain) that the sample would show with 80% power."
+    "Scores are in points, or in nats for logprob and drift, with 95% intervals. detectable is the "
+    "smallest drop (against a control, gain) that the sample would show with 80% power."
 )
 
 

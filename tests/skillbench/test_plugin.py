@@ -1,6 +1,7 @@
 """The `skillbench` fixture's behaviour, in this process. test_plugin_runs.py runs pytest itself."""
 
 import json
+import re
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
@@ -11,14 +12,13 @@ import pytest
 import torch
 
 from skillbench import Direction, Engine, InputError, steer
-from skillbench.leaderboard.runs.records import Items, Record, RunInfo
+from skillbench.leaderboard.runs.records import Record, RunInfo
 from skillbench.models.spec import ModelSpec
-from skillbench.tasks.code.pairs import DIRECTIONS
 from skillbench.tasks.protocols import LITE, PROTOCOLS
+from skillbench.tasks.suites import SUITES
 from skillbench.testing import baselines
 from skillbench.testing.fixture import SkillBench
 from skillbench.testing.journal import Journal, file_name
-from skillbench.testing.methods import as_directions
 from skillbench.testing.session import Session
 from skillbench.training import likelihood
 
@@ -59,9 +59,9 @@ def computed(monkeypatch):
     """The requests that reached a model."""
     seen, stream = [], Engine._stream
 
-    def spy(engine, requests, *rest):
+    def spy(engine, requests, *rest, **named):
         seen.extend(requests)
-        return stream(engine, requests, *rest)
+        return stream(engine, requests, *rest, **named)
 
     monkeypatch.setattr(Engine, "_stream", spy)
     return seen
@@ -177,8 +177,8 @@ def test_steer_as_a_context_gives_what_the_engine_gives(bench, session, works, q
     expected = bench().evaluate(works, **options)
     model = session.model
     for form in (steer(model, works), lambda m: steer(m, works), partial(steer, model, works)):
-        found = bench().evaluate(form, **options)
-        assert same(found, expected) if quick else found.records == expected.records
+        result = bench().evaluate(form, **options)
+        assert same(result, expected) if quick else result.records == expected.records
 
 
 def test_a_method_that_edits_by_position_sees_no_padding(bench, session, directions):
@@ -186,7 +186,7 @@ def test_a_method_that_edits_by_position_sees_no_padding(bench, session, directi
     vector = library.SteeringVector({1: 20 * directions["a"].vectors[1]})
     model, tokenizer = session.model, session.tokenizer
     options = {"skills": SKILL, "limit": 5}
-    found = bench().evaluate(vector.apply(model, min_token_index=90), **options)
+    result = bench().evaluate(vector.apply(model, min_token_index=90), **options)
     lengths, alone = set(), []
     for item in session.items(SKILL, "test", limit=5):
         chat = [{"role": "user", "content": item["prompt"]}]
@@ -198,14 +198,62 @@ def test_a_method_that_edits_by_position_sees_no_padding(bench, session, directi
         lengths.add(length := inputs["input_ids"].shape[1])
         alone.append(tokenizer.decode(output[0, length:], skip_special_tokens=True))
     assert len(lengths) > 1
-    assert [record.response for record in found.records] == alone
-    assert bench().evaluate(vector.apply, **options).records != found.records
+    assert [record.response for record in result.records] == alone
+    assert bench().evaluate(vector.apply, **options).records != result.records
 
 
-def test_a_lone_direction_serves_every_suite(bench, works, transfer_data):
+def test_a_lone_direction_serves_every_suite(bench, works, transfer_data, computed, monkeypatch):
     assert len(bench().evaluate(works, skills="gsm8k", quick=True).records) == 3
-    signed = as_directions(works, None, Items.of("code", list(DIRECTIONS)), None)
-    assert list(signed) == list(DIRECTIONS)
+    computed.clear()
+    monkeypatch.setitem(SUITES["code"].budgets, "lite", 1)
+    bench().evaluate(works, skills="dfs_vs_bfs")
+    one, other = {request.steering for request in computed}
+    assert one == other.flipped()
+
+
+def test_any_arm_of_a_study_can_be_named_on_a_task_of_ones_own(bench, works, computed):
+    rows = [{"question": f"Double {n}.", "answer": 2 * n} for n in range(40)]
+    options = {"data": rows, "quick": True, "limit": 2, "prompts": {"brief": "Be brief."}}
+    skillbench = bench()
+    result = skillbench.evaluate(works, operation="rotate", **options)
+    assert {(record.arm, record.skill) for record in result.records} == {("steered", "data")}
+    assert skillbench.items("data", "test", data=rows)[0]["id"] == result.records[0].item
+    steering = computed[0].steering
+    assert steering.operation == "rotate"
+
+    def requests_of(control):
+        computed.clear()
+        with pytest.raises(AssertionError, match=f"against {re.escape(control)}. No verdict"):
+            result.assert_beats(control)
+        return [(skillbench.tokenizer.decode(each.prompt), each.steering) for each in computed]
+
+    assert requests_of("opposite")[0][1] == steering.flipped()
+    assert requests_of("random")[0][1] == steering.rotated("control/data/0")
+    for control, shots, steers in [("2_shot", 2, None), ("own+1_shot", 1, steering)]:
+        prompt, given = requests_of(control)[0]
+        assert (prompt.count("Double"), given) == (shots + 1, steers)
+    assert requests_of("brief")[0][0].startswith("<|turn|>system\nBe brief.")
+    tried = {prompt.count("Double") - 1 for prompt, _ in requests_of("prompt")}
+    assert tried == {0, 1, 4, 8}
+    with pytest.raises(InputError, match="did you mean 'random'"):
+        result.assert_beats("randon")
+
+
+def test_drift_is_gated_by_its_whole_interval(bench, works, monkeypatch):
+    monkeypatch.setitem(SUITES["everyday"].budgets, "lite", 3)
+    result = bench().evaluate(works, **QUICK)
+    drift = result.assert_drift_below(999)
+    assert 0 < drift.low < drift.value < drift.high
+    for bound, message in [(drift.low / 2, "is above"), (drift.value, "not shown to be below")]:
+        with pytest.raises(AssertionError, match=message):
+            result.assert_drift_below(bound)
+    assert bench().evaluate(works, alpha=0, **QUICK).assert_drift_below(1).value == 0
+    with pytest.raises(AssertionError, match="No verdict"):
+        bench().evaluate(works, **QUICK | {"limit": 2}).assert_drift_below(999)
+    with pytest.raises(InputError, match="finite number"):
+        result.assert_drift_below(float("nan"))
+    with pytest.raises(InputError, match="inside a context manager"):
+        bench().evaluate(nullcontext(), **QUICK).assert_drift_below(1)
 
 
 def test_a_context_may_replace_a_module_and_has_no_random_control(bench):
