@@ -9,7 +9,7 @@ import pytest
 
 from skillbench.cli import main
 from skillbench.tasks.code.llm_store import remembered
-from skillbench.tasks.code.problems import problems
+from skillbench.tasks.code.problems import problems, wide_problems
 from skillbench.tasks.code.synthesis.budget import Budget, CapReachedError
 from skillbench.tasks.code.synthesis.plan import BATCH, PRICES, Plan, Price
 from skillbench.tasks.code.synthesis.proposals import Proposal, Sieve
@@ -32,6 +32,7 @@ LOOPS = {
     "differs": "def total(n):\n    return sum(range(n))",
     "chats": "I would rather not.",
 }
+COPIES = {"leaked": problems()[-1], "wide": wide_problems("dfs_vs_bfs", "test")[-1]}
 CHECKS = {
     "refuted": '{"follows": false, "confidence": 0.9}',
     "doubted": '{"follows": true, "confidence": 0.69}',
@@ -69,7 +70,9 @@ class Script:
 
     def embed(self, text):
         seed = "twin" if "(twin)" in text else text
-        dice = random.Random(problems()[-1].wordings[1] if "(leaked)" in text else seed)
+        for fate, copied in COPIES.items():
+            seed = copied.wordings[-1] if f"({fate})" in text else seed
+        dice = random.Random(seed)
         return [dice.gauss(0, 3) for _ in range(64)]
 
 
@@ -139,6 +142,11 @@ def test_it_tops_up_by_what_is_missing(server, run):
     Script(server, "fine", *["leaked"] * 9, "fine", otherwise="leaked")
     assert run(target=2)["rejected"] == {"like an evaluation problem": 13}
     assert sum("Setting:" in prompt for prompt in server.prompts) == 2 + 1
+
+
+def test_the_wide_suites_problems_are_avoided_too(server, run):
+    Script(server, "wide", "fine")
+    assert run()["rejected"] == {"like an evaluation problem": 1}
 
 
 def test_it_gives_up_after_five_rounds(server, run, folder):
