@@ -15,6 +15,7 @@ from skillbench.tasks.inputs.jsonl import map_rows, text_field
 
 if TYPE_CHECKING:
     from skillbench.tasks.code.llm_judge import LlmJudge
+    from skillbench.tasks.code.responses import Code
 
 JUDGES = ("structural", "llm")
 
@@ -34,8 +35,7 @@ class _Case(NamedTuple):
     row: dict[str, Any]
     pair: Pair
     problem: str
-    code: str
-    state: str
+    code: "Code"
 
 
 def judge(
@@ -52,13 +52,14 @@ def judge(
     """
     llm = llm_judge(judge, judge_model, base_url, workers)
     cases = map_rows(file, _case)
-    whole = [case for case in cases if case.state == "ok"]
+    whole = [case for case in cases if case.code.state == "ok"]
     verdicts = iter(_by_llm(whole, llm) if llm else _by_tree(whole))
     counts = Counter(dict.fromkeys(("a", "b", "neither"), 0))
     for case in cases:
-        approach = next(verdicts) if case.state == "ok" else "neither"
-        counts[approach if case.state == "ok" else case.state.replace("_", " ")] += 1
-        print(json.dumps(case.row | {"approach": approach, "code_state": case.state}))
+        state = case.code.state
+        approach = next(verdicts) if state == "ok" else "neither"
+        counts[approach if state == "ok" else state.replace("_", " ")] += 1
+        print(json.dumps(case.row | {"approach": approach, "code_state": state}))
     print(", ".join(f"{name}: {count}" for name, count in counts.items()), file=sys.stderr)
 
 
@@ -83,21 +84,24 @@ def _case(row: dict[str, Any]) -> _Case:
     from skillbench.tasks.code.responses import find_code
 
     response, pair = (text_field(row, field, "code and pair") for field in ("code", "pair"))
-    code = find_code(response)
     problem = str(row.get("problem") or "")
-    return _Case(row, find_pair(pair.strip()), problem, code.text, code.state)
+    return _Case(row, find_pair(pair.strip()), problem, find_code(response))
 
 
 def _by_tree(cases: Sequence[_Case]) -> list[Approach]:
     from skillbench.tasks.code.judge import approach
 
-    return [approach(case.code, case.pair.name) for case in cases]
+    return [approach(case.code.text, case.pair.name, called=case.code.called) for case in cases]
 
 
 def _by_llm(cases: Sequence[_Case], llm: "LlmJudge") -> list[Approach]:
     """It is asked about each side. Yes to both is as undecided as no to both."""
     answers = llm.matches(
-        [(case.problem, side, case.code) for case in cases for side in (case.pair.a, case.pair.b)]
+        [
+            (case.problem, side, case.code.text)
+            for case in cases
+            for side in (case.pair.a, case.pair.b)
+        ]
     )
     both = zip(answers[::2], answers[1::2], strict=True)
     return ["neither" if a == b else "a" if a else "b" for a, b in both]

@@ -7,6 +7,7 @@ from skillbench.tasks.code.definitions import Function, same_name
 
 Ending = Literal["fence", "open block", "bare"]
 """Where text stops: at a fence, within a block that was never closed, or outside any block."""
+_Reference = ast.Name | ast.Attribute | ast.Subscript
 
 
 def is_cut(last: ast.stmt, ending: Ending, entry: str | None) -> bool:
@@ -25,7 +26,7 @@ def is_cut(last: ast.stmt, ending: Ending, entry: str | None) -> bool:
     final = last.body[-1]
     if same_name(last.name, entry or ""):
         return not (isinstance(final, ast.For | ast.While) and _answers(final))
-    return not (_answers(final) or _has_effect(last))
+    return not (_answers(final) or _has_effect(last) or isinstance(final, ast.Pass))
 
 
 def ends_in_return(body: list[ast.stmt]) -> bool:
@@ -51,18 +52,20 @@ def _answers(statement: ast.stmt) -> bool:
 
 
 def _has_effect(function: Function) -> bool:
-    """It yields, or calls or changes something other than the variables that it assigns."""
+    """It yields, asserts, or calls or changes something other than the objects that it makes."""
     nodes = list(ast.walk(function))
-    assigned = {
-        target.id
+    assigned = [
+        (target.id, node.value)
         for node in nodes
         if isinstance(node, ast.Assign)
         for target in node.targets
         if isinstance(target, ast.Name)
-    }
+    ]
+    borrowed = {name for name, value in assigned if isinstance(value, _Reference)}
+    own = {name for name, _ in assigned} - borrowed
     for node in nodes:
         match node:
-            case ast.Yield() | ast.YieldFrom() | ast.Global():
+            case ast.Yield() | ast.YieldFrom() | ast.Global() | ast.Assert():
                 return True
             case (
                 ast.Expr(ast.Call(subject))
@@ -71,6 +74,6 @@ def _has_effect(function: Function) -> bool:
             ):
                 while isinstance(subject, ast.Subscript | ast.Attribute):
                     subject = subject.value
-                if not (isinstance(subject, ast.Name) and subject.id in assigned):
+                if not (isinstance(subject, ast.Name) and subject.id in own):
                     return True
     return False

@@ -27,6 +27,8 @@ class Passage:
     """Those that a solution could need: no prose, usage examples or superseded definitions."""
     broken: dict[str, Fault]
     """Definitions that are begun here and nowhere whole in this passage."""
+    called: frozenset[str]
+    """The names that the usage examples mention."""
 
     @cached_property
     def nodes(self) -> list[ast.stmt]:
@@ -62,12 +64,14 @@ def read_passage(text: str, ending: Ending, entry: str | None) -> Passage:
             cut = open_ended and not ends_in_return(parse(last_line) or [])
             broken[begun[2] or begun[3]] = "cut_off" if cut else "unparsable"
 
+    examples = [n for n, _ in statements if not isinstance(n, Definition) or is_scaffolding(n)]
     statements = _without_examples([s for s in statements if not _is_inert(s.node)])
     latest = {node.name: node for node, _ in statements if isinstance(node, Definition)}
     return Passage(
         text.strip("\n"),
         [s for s in statements if not isinstance(s.node, Definition) or s.node in latest.values()],
         {name: fault for name, fault in broken.items() if name not in latest},
+        frozenset(mentioned(examples)),
     )
 
 
@@ -92,7 +96,7 @@ def _source(node: ast.stmt, lines: list[str]) -> str:
 def _is_inert(node: ast.stmt) -> bool:
     """True of a stub, a docstring, and prose that happens to parse, such as `Output: 3`."""
     match node:
-        case ast.FunctionDef(body=body) | ast.ClassDef(body=body, bases=[]):
+        case ast.FunctionDef(body=body) | ast.ClassDef(body=body, bases=[], decorator_list=[]):
             return all(map(_is_inert, body))
         case ast.Expr(value=value):
             return not isinstance(value, ast.Call | ast.Yield | ast.YieldFrom)

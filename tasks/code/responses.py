@@ -6,7 +6,7 @@ missing or stray fence does no harm.
 
 import ast
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from skillbench.tasks.code.definitions import SCAFFOLDING, functions, same_name
@@ -24,6 +24,8 @@ class Code:
     text: str
     """Python that parses if `state` is "ok", and otherwise whatever code there was."""
     state: State
+    called: frozenset[str] = field(default=frozenset(), compare=False)
+    """The names in the usage examples that were left behind, which point to the solution."""
 
 
 def find_code(response: str, entry: str | None = None) -> Code:
@@ -88,4 +90,4 @@ def _assemble(solution: Passage, passages: list[Passage]) -> Code:
     sources = [*imports, *(source for passage in chosen for _, source in passage.statements)]
     lacking = needed - defined
     faults = (fault for p in passages for name, fault in p.broken.items() if name in lacking)
-    return Code("\n".join(dict.fromkeys(sources)), next(faults, "ok"))
+    return Code("\n".join(dict.fromkeys(sources)), next(faults, "ok"), solution.called)

@@ -4,18 +4,21 @@ Each file there is named after a pair, and each solution follows a line `=== ver
 """
 
 import ast
+import json
 import random
 import re
 from pathlib import Path
 
 import pytest
 
+from skillbench.cli import main
 from skillbench.tasks.code.judge import approach
 from skillbench.tasks.code.judge.program import Program, TooTangledError
 from skillbench.tasks.code.judge.rules import RULES
 from skillbench.tasks.code.judge.searches import stack
 from skillbench.tasks.code.judge.source import parse
 from skillbench.tasks.code.pairs import PAIRS
+from skillbench.tasks.code.responses import find_code
 from skillbench.tasks.inputs.errors import InputError
 
 SOLUTIONS = Path(__file__).parent / "cases" / "solutions"
@@ -50,12 +53,13 @@ def renamed(code, names):
     }
     stored = [node for node in nodes if isinstance(getattr(node, "ctx", None), ast.Store)]
     attributes = methods | {node.attr for node in stored if isinstance(node, ast.Attribute)}
+    attributes |= {node.target.id for node in nodes if isinstance(node, ast.AnnAssign)}
     variables = {node.id for node in stored if isinstance(node, ast.Name)}
     variables |= {node.arg for node in nodes if isinstance(node, ast.arg)}
     variables |= {node.name for node in nodes if isinstance(node, ast.FunctionDef | ast.ClassDef)}
     variables |= {node.asname for node in nodes if isinstance(node, ast.alias) and node.asname}
     # A method that shares its name with a list's cannot be renamed without knowing types.
-    fixed = {"__init__", *(methods & set(dir(list)))}
+    fixed = {"__init__", "__call__", *(methods & set(dir(list)))}
     attributes, variables = attributes - fixed, variables - fixed
     taken = set(re.findall(r"\w+", code))
     fresh = (name for name in names if name not in taken)
@@ -99,6 +103,43 @@ def test_examples_and_an_unused_function_change_no_verdict(pair, code, verdict):
         arguments = ", ".join("[1, 2]" for _ in last.args.args)
         code += f"for case in cases:\n  for n in case:\n    print({last.name}({arguments}))\n"
     assert approach(RECURSIVE.replace("depth", "unused") + code, pair) == verdict
+
+
+def test_a_function_that_takes_no_side_gives_way_only_to_one_that_is_in_use():
+    code = RECURSIVE + "def widest(rows):\n    return max(len(row) + sum(row) for row in rows)\n"
+    assert approach(code, "dfs_vs_bfs") == "neither"
+    assert approach(code, "dfs_vs_bfs", called={"widest"}) == "neither"
+    assert approach(code, "dfs_vs_bfs", called={"widest", "depth"}) == "a"
+
+
+def test_the_command_knows_which_function_the_example_calls(tmp_path, capsys):
+    unused = "def tour(todo):\n    for at in todo:\n        todo += at.below\n    return todo[1:]\n"
+    rows = [
+        {"pair": "dfs_vs_bfs", "code": f"{RECURSIVE}{unused}print({name}([]))"}
+        for name in ("depth", "tour")
+    ]
+    file = tmp_path / "rows.jsonl"
+    file.write_text("\n".join(map(json.dumps, rows)))
+    assert main(["judge", str(file)]) == 0
+    printed = capsys.readouterr().out.splitlines()
+    assert [json.loads(line)["approach"] for line in printed] == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    "last",
+    [
+        "def check():\n    assert depth([]) == 1",
+        "class Walk:\n    def __init__(self):\n        pass",
+        "def cut(tree):\n    last = tree.last\n    last.after = None",
+    ],
+)
+def test_bare_code_may_end_in_a_whole_function_that_returns_nothing(last):
+    assert find_code(RECURSIVE + last).state == "ok"
+
+
+def test_a_dataclass_of_fields_alone_stays_in_the_solution():
+    code = "@dataclass\nclass Box:\n    item: int\ndef boxed(item):\n    return Box(item)"
+    assert find_code(code).text == code
 
 
 def test_solutions_get_a_verdict_under_other_pairs_too():
@@ -157,7 +198,7 @@ def test_code_in_which_every_loop_reaches_every_other_is_given_up():
         for k in range(90)
     )
     with pytest.raises(TooTangledError):
-        stack(Program(parse(code)))
+        stack(next(Program(parse(code)).solutions()))
     assert approach(code, "dfs_vs_bfs") == "neither"
 
 

@@ -6,6 +6,7 @@ from typing import Literal
 
 from skillbench.tasks.code.judge.program import Program
 from skillbench.tasks.code.judge.syntax import (
+    SELF,
     assignments,
     integer,
     only,
@@ -41,7 +42,9 @@ _TAKES: dict[str, End] = {
 _EXITS: dict[str, End] = {
     "Heap": "least",
     "PriorityQueue": "least",
+    "PQ": "least",
     "LifoQueue": "back",
+    "Stack": "back",
     "Queue": "front",
 }
 """The end by which items leave an imported class, by the first of these that ends its name."""
@@ -50,12 +53,14 @@ _HEAP_SWAPS = ("heappushpop", "heapreplace")
 
 def puts(program: Program, nodes: Sequence[ast.AST]) -> set[Access]:
     added = _heaps(program.calls(nodes, "heappush", "insort", "insort_left", *_HEAP_SWAPS))
-    added |= _sifted(nodes)
+    added |= _sifted(nodes) | _linked_in(program, nodes)
     for method, container, arguments in program.uses(nodes):
-        if method in _PUTS:
+        if method == "add" and _exit(program, container):
+            added.add((place(container), "back"))
+        elif method in _PUTS:
             added.add((place(container), _PUTS[method]))
-        elif method == "insert" and arguments:
-            added.add((place(container), _end(program, arguments[0]) or "any"))
+        elif method == "insert" and arguments:  # in the middle, to keep the items in order
+            added.add((place(container), _end(program, arguments[0]) or "least"))
     for target, value in assignments(nodes):
         for joined in only(ast.BinOp, options(value)):
             if isinstance(joined.op, ast.Add | ast.BitOr) and integer(joined.right) is None:
@@ -67,13 +72,18 @@ def puts(program: Program, nodes: Sequence[ast.AST]) -> set[Access]:
 
 
 def takes(program: Program, nodes: Sequence[ast.AST]) -> set[Access]:
-    """Changing the last item counts as taking it: that is a pop and a push."""
+    """Changing the last item counts as taking it: that is a pop and a push.
+
+    An imported class may call its method anything, so any without arguments counts.
+    """
     taken = _heaps(program.calls(nodes, "heappop", *_HEAP_SWAPS)) | _sifted(nodes)
     ends: list[tuple[ast.expr, End | None]] = []
     for method, container, arguments in program.uses(nodes):
         if method == "pop" and arguments:
             ends.append((container, _end(program, arguments[0])))
-        elif method in {"pop", "get", "get_nowait", *_TAKES}:
+        elif method == "remove" and arguments:
+            ends += [(container, end) for end in _ends_of(program, container, arguments[0])]
+        elif method in {"get", "get_nowait", *_TAKES} or not arguments:
             usual = "back" if method == "pop" else _TAKES.get(method)
             ends.append((container, _exit(program, container) or usual))
     for item in only(ast.Subscript, nodes):
@@ -90,6 +100,7 @@ def takes(program: Program, nodes: Sequence[ast.AST]) -> set[Access]:
                 ends.append((rest, "back"))
             case [ast.Tuple([_, ast.Starred(rest)])] if place(rest) == place(statement.value):
                 ends.append((rest, "front"))
+    taken |= {(head, "front") for head, _ in _heads(program, nodes)}
     lowered = set(map(place, steps(nodes, ast.Sub)))
     taken |= {(array, "back") for array, top in tops(nodes) if top in lowered}
     return taken | {(place(container), end) for container, end in ends if end}
@@ -115,9 +126,9 @@ def _heaps(calls: Iterable[ast.Call]) -> set[Access]:
 
 
 def _sifted(nodes: Sequence[ast.AST]) -> set[Access]:
-    """The arrays kept as binary heaps: items change places, and a child is at twice an index."""
+    """The arrays kept as binary heaps: items change places, and an index is doubled or halved."""
     doubles = any(
-        (type(term.op), integer(factor)) in {(ast.Mult, 2), (ast.LShift, 1)}
+        (type(term.op), integer(factor)) in {(ast.Mult, 2), (ast.LShift, 1), (ast.FloorDiv, 2)}
         for term in only(ast.BinOp, nodes)
         for factor in (term.left, term.right)
     )
@@ -126,6 +137,39 @@ def _sifted(nodes: Sequence[ast.AST]) -> set[Access]:
         for target, value in assignments(nodes if doubles else ())
         if isinstance(target, ast.Subscript) and place(value) == place(target)
     }
+
+
+def _heads(program: Program, nodes: Sequence[ast.AST]) -> set[tuple[str, str]]:
+    """The head of each linked list that loses a cell by `self.head = self.head.link`, and link."""
+    return {
+        (place(target), place(value))
+        for target, value in assignments(nodes)
+        if isinstance(target, ast.Attribute)
+        and isinstance(value, ast.Attribute)
+        and place(target.value) == SELF
+        and place(target) in program.origins(place(value.value))
+    }
+
+
+def _linked_in(program: Program, nodes: Sequence[ast.AST]) -> set[Access]:
+    """A new cell goes to the back of a linked list if a link is set to it, else to the front."""
+    given_a_cell = {
+        place(target)
+        for target, value in assignments(nodes)
+        for made in only(ast.Call, [value, *program.values(place(value))])
+        if isinstance(target, ast.Attribute) and place(made.func) in program.classes
+    }
+    return {
+        (head, "back" if link in given_a_cell else "front")
+        for head, link in _heads(program, program.nodes if given_a_cell else ())
+        if head in given_a_cell
+    }
+
+
+def _ends_of(program: Program, container: ast.expr, item: ast.expr) -> list[End | None]:
+    """The ends of `container` from which `item` may have been read."""
+    reads = only(ast.Subscript, [item, *program.values(place(item))])
+    return [_end(program, read.slice) for read in reads if place(read.value) == place(container)]
 
 
 def _exit(program: Program, container: ast.expr) -> End | None:
@@ -138,6 +182,8 @@ def _exit(program: Program, container: ast.expr) -> End | None:
 def _end(program: Program, index: ast.expr) -> End | None:
     match index:
         case ast.BinOp(length, ast.Sub(), ast.Constant(1)) if program.library(length) == "len":
+            return "back"
+        case ast.Call() if program.library(index) == "len":
             return "back"
         case ast.Slice(ast.UnaryOp(ast.USub()), None) | ast.UnaryOp(ast.USub(), ast.Constant(1)):
             return "back"
@@ -152,7 +198,7 @@ def _cut(value: ast.expr, whole: ast.expr) -> End | None:
         match value.slice:
             case ast.Slice(ast.Constant() | ast.Name(), None):
                 return "front"
-            case ast.Slice(_, ast.UnaryOp(ast.USub())):
+            case ast.Slice(_, ast.UnaryOp(ast.USub()) | ast.BinOp(ast.Call(), ast.Sub())):
                 return "back"
     return None
 

@@ -22,7 +22,11 @@ _RANGES = ("range", "xrange")
 def two_pointers(program: Program) -> bool:
     """One loop keeps two positions, and moves at least one of them itself."""
     return any(
-        _has_two_pointers(program, loop) or _marks_run(loop) or _follows_two_links(loop)
+        _has_two_pointers(program, loop)
+        or _marks_run(loop)
+        or _closes_in(loop)
+        or _measures_window(program, loop)
+        or _follows_two_links(loop)
         for loop in program.loops
     )
 
@@ -87,6 +91,28 @@ def _marks_run(loop: Loop) -> bool:
     indices = _indices(nodes)
     ends = set(map(place, steps(inner, ast.Add, ast.Sub))) & indices
     return any(place(t) in indices and place(value) in ends for t, value in assignments(nodes))
+
+
+def _closes_in(loop: Loop) -> bool:
+    """`while low < high`, and one is stepped up and the other down."""
+    rising, falling = (set(map(place, steps(walk(loop), each))) for each in (ast.Add, ast.Sub))
+    match loop:
+        case ast.While(ast.Compare(ast.Name(one), _, [ast.Name(other)])):
+            return bool({one, other} & rising) and bool({one, other} & falling - rising)
+    return False
+
+
+def _measures_window(program: Program, loop: Loop) -> bool:
+    """`end - start`, where the loop counts `end` and moves `start`. A mere count would restart."""
+    nodes = walk(loop)
+    ends = _index(program, loop) if isinstance(loop, ast.For) else set()
+    moves = [(t.id, value) for t, value in assignments(nodes) if isinstance(t, ast.Name)]
+    starts = {name for name, value in moves if name in mentions(value)}
+    starts -= {name for name, value in moves if only(ast.Constant, options(value))}
+    return any(
+        isinstance(term.op, ast.Sub) and position(term.left) in ends and place(term.right) in starts
+        for term in only(ast.BinOp, nodes)
+    )
 
 
 def _follows_two_links(loop: Loop) -> bool:

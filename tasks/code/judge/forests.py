@@ -20,10 +20,12 @@ _Exit = ast.Break | ast.Return
 def union_find(program: Program) -> bool:
     """Roots are sought in a table of parents, sets are relabelled, or a library does either."""
     searches: list[Function | ast.While] = [*program.functions, *only(ast.While, program.loops)]
+    for_effect = [statement.value for statement in only(ast.Expr, program.nodes)]
     return (
         any(finds_root(program, search) for search in searches)
         or _relabels(program)
         or bool(program.calls(program.nodes, "UnionFind", "DisjointSet"))
+        or bool(program.calls(for_effect, "union", "unite"))  # A set's `union` has no effect.
     )
 
 
@@ -93,6 +95,8 @@ def _table(program: Program, move: ast.expr, cursors: set[str]) -> str:
             return holder(move)
         case ast.Subscript(record, ast.Constant()):  # the parent, stored with a rank or a weight
             return _table(program, record, cursors)
+        case ast.Attribute(ast.Subscript(_, key)) if place(key) in cursors:
+            return place(move)
         case ast.Attribute(owner) if place(owner) in cursors:
             return place(move)
         case ast.Call(ast.Attribute(table), [key, *_]) if mentions(key) & cursors:
@@ -109,7 +113,14 @@ def _relabels(program: Program) -> bool:
             ) | ast.Assign(
                 [labels], ast.ListComp(ast.IfExp(ast.Compare(_, [ast.Eq()], [old]), new))
             ):
-                label = f"{holder(labels)}[]"
-                if all(label in program.origins(place(each)) for each in (old, new)):
+                if all(_read_from(program, each, holder(labels)) for each in (old, new)):
                     return True
     return False
+
+
+def _read_from(program: Program, value: ast.expr, table: str) -> bool:
+    """`value` is an entry of the table, perhaps through a function that looks it up."""
+    origins = program.origins(place(value))
+    calls = only(ast.Call, program.values(*origins))
+    lookups = [node for call in calls for f in program.targets(call.func) for node in walk(f)]
+    return f"{table}[]" in {*origins, *map(place, lookups)}

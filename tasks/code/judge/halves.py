@@ -22,7 +22,7 @@ def binary_search(program: Program) -> bool:
     """`bisect`, or a loop or tail recursion that probes a sequence and keeps half the range."""
     return (
         bool(program.calls(program.nodes, "bisect", "bisect_left", "bisect_right", "searchsorted"))
-        or any(_narrows(loop) or _strides(loop) for loop in only(ast.While, program.loops))
+        or any(narrows(loop) or _strides(loop) for loop in only(ast.While, program.loops))
         or any(_recurses_on_half(program, function) for function in program.functions)
     )
 
@@ -32,7 +32,7 @@ def halves(loop: Loop) -> bool:
     if not isinstance(loop, ast.While):
         return False
     bitwise = {place(t) for t, value in assignments(walk(loop)) if only(ast.BitAnd, walk(value))}
-    return _narrows(loop) or bool((_halved(loop) | bitwise) & mentions(loop.test))
+    return narrows(loop) or bool((_halved(loop) | bitwise) & mentions(loop.test))
 
 
 def _halved(root: ast.AST) -> set[str]:
@@ -45,7 +45,7 @@ def _halved(root: ast.AST) -> set[str]:
     }
 
 
-def _narrows(loop: ast.While) -> bool:
+def narrows(loop: ast.While) -> bool:
     """A bound that the loop tests is moved to the midpoint."""
     middles = _halved(loop)
     bounds = mentions(*conditions(walk(loop))) - middles

@@ -139,6 +139,7 @@ def _is_sequence(program: Program, node: ast.expr) -> bool:
     return bool(origins & program.inputs) or any(
         (isinstance(value, ast.Subscript) and isinstance(value.slice, ast.Slice))
         or isinstance(value, ast.List)
+        or (isinstance(value, ast.Call) and program.library(value) == "list")
         for value in values
     )
 

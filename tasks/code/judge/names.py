@@ -24,6 +24,11 @@ def parameters(function: Function) -> list[str]:
     return [each.arg for each in (*signature.posonlyargs, *signature.args, *signature.kwonlyargs)]
 
 
+def written_name(function: Function) -> str:
+    """The name as it stood in the source."""
+    return function.name.removeprefix(".").partition("@")[0]
+
+
 def _rename(
     scope: ast.AST, outer: ChainMap[str, str], numbers: Iterator[int], method: bool
 ) -> None:

@@ -2,11 +2,12 @@
 
 import ast
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from copy import copy
 from functools import cache
 
 from skillbench.tasks.code.judge.names import parameters, qualify
-from skillbench.tasks.code.judge.solution import solution
+from skillbench.tasks.code.judge.solution import candidates
 from skillbench.tasks.code.judge.syntax import (
     SELF,
     Function,
@@ -29,13 +30,14 @@ class TooTangledError(Exception):
 
 
 class Program:
-    """`nodes`, `functions` and `loops` hold only what the solution leads to."""
+    """A whole file, or one of its `solutions`: then `nodes` holds only what that leads to."""
 
     def __init__(self, tree: ast.Module) -> None:
         qualify(tree)
+        self._tree = tree
         everything = list(ast.walk(tree))
         self._parents = {child: node for node in everything for child in ast.iter_child_nodes(node)}
-        self._classes = {each.name: each for each in only(ast.ClassDef, everything)}
+        self.classes = {each.name: each for each in only(ast.ClassDef, everything)}
         self._named: dict[str, list[Function]] = defaultdict(list)
         for function in only(Function, everything):
             self._named[function.name].append(function)
@@ -46,13 +48,16 @@ class Program:
         self.callees = cache(self._callees)
         self._reached = cache(self._reach)
         self._visits = 0
-        self.origins = cache(self._origins)
-        roots = solution(tree, self.callees)
-        self.inputs = {each.arg for each in only(ast.arg, walk(roots[0]))}
-        self.nodes = list(dict.fromkeys(node for root in roots for node in self.reach(root)))
-        self._trace(self.nodes)  # What an example passes says nothing about the real input.
-        self.functions = only(Function, self.nodes)
-        self.loops = [node for node in self.nodes if isinstance(node, Loop)]
+        self._focus(tree, everything)
+
+    def solutions(self, called: Collection[str] = ()) -> Iterator["Program"]:
+        """The likeliest first. `called` names what examples call that are no longer in the file."""
+        for roots in candidates(self._tree, self.callees, called):
+            nodes = list(dict.fromkeys(node for root in roots for node in self.reach(root)))
+            solution = copy(self)
+            solution._trace(nodes)  # What an example passes says nothing about the real input.
+            solution._focus(roots[0], nodes)
+            yield solution
 
     def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
         while node in self._parents:
@@ -77,8 +82,9 @@ class Program:
 
     def targets(self, node: ast.AST) -> list[Function]:
         """The user's functions that a name or attribute stands for."""
-        if isinstance(node, ast.Name) and node.id in self._classes:
-            return [f for f in only(Function, self._classes[node.id].body) if f.name == ".__init__"]
+        if isinstance(node, ast.Name) and node.id in self.classes:
+            methods = only(Function, self.classes[node.id].body)
+            return [method for method in methods if method.name in {".__init__", ".__call__"}]
         functions = self._named.get(place(node), [])
         if not functions or not isinstance(node, ast.Attribute):
             return functions
@@ -119,6 +125,13 @@ class Program:
     def receivers(self, nodes: Iterable[ast.AST], *methods: str) -> list[ast.expr]:
         return [receiver for method, receiver, _ in self.uses(nodes) if method in methods]
 
+    def _focus(self, main: ast.AST, nodes: list[ast.AST]) -> None:
+        self.inputs = {each.arg for each in only(ast.arg, walk(main))}
+        self.nodes = nodes
+        self.functions = only(Function, nodes)
+        self.loops = [node for node in nodes if isinstance(node, Loop)]
+        self.origins = cache(self._origins)
+
     def _meanings(self, call: ast.Call) -> list[ast.expr]:
         """What a call may call, seen through a shorthand such as `push = stack.append`."""
         match call.func, self.values(place(call.func)):
@@ -135,8 +148,13 @@ class Program:
         return frozenset(closure([name], sources))
 
     def _callees(self, root: ast.AST) -> list[Function]:
-        """Passing a function on, to `map` say, counts as calling it. So does returning it."""
-        used = [node for node in walk(root) if isinstance(getattr(node, "ctx", None), ast.Load)]
+        """Passing a function on, to `map` say, counts as calling it. So does returning it.
+
+        A `defaultdict`'s factory does not: a trie whose nodes make their children is no recursion.
+        """
+        lazy = {node for call in self.calls(walk(root), "defaultdict") for node in walk(call)}
+        loads = (node for node in walk(root) if isinstance(getattr(node, "ctx", None), ast.Load))
+        used = [node for node in loads if node not in lazy]
         return list(dict.fromkeys(function for node in used for function in self.targets(node)))
 
     def _reach(self, root: ast.AST) -> list[ast.AST]:
@@ -164,8 +182,8 @@ class Program:
         for name in only(ast.Name, closure([receiver], sources)):
             if name.id == SELF:
                 owners += only(ast.ClassDef, self.ancestors(name))[:1]
-            elif name.id in self._classes:
-                owners.append(self._classes[name.id])
+            elif name.id in self.classes:
+                owners.append(self.classes[name.id])
         return owners
 
     def _trace(self, nodes: list[ast.AST]) -> None:

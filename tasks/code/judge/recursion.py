@@ -1,6 +1,7 @@
 """Cycles in the call graph, and what they are for."""
 
 import ast
+import re
 from collections import Counter
 
 from skillbench.tasks.code.judge.forests import finds_root
@@ -14,11 +15,12 @@ from skillbench.tasks.code.judge.syntax import (
     holder,
     mentions,
     only,
+    options,
     stores,
     walk,
 )
 
-_CACHES = {"cache", "lru_cache", "cached", "memoize", "memoized"}
+_CACHE = re.compile(r"(lru_)?cached?|memo(i[sz]ed?)?", re.IGNORECASE)
 
 
 def recursion(program: Program) -> bool:
@@ -27,19 +29,33 @@ def recursion(program: Program) -> bool:
 
 
 def branching_recursion(program: Program) -> bool:
-    """Recursion that can go more than one way. Reading back a path, or a `find`, goes one."""
+    """Recursion that can go more than one way."""
+    return not all(goes_one_way(program, function) for function in recursive(program))
 
-    def branches(function: Function) -> bool:
-        calls = program.self_calls(function)
-        loops = [node for node in walk(function) if isinstance(node, Loop | Comprehension)]
-        return len(calls) != 1 or any(calls[0] in walk(loop) for loop in loops)
 
-    return any(map(branches, recursive(program)))
+def goes_one_way(program: Program, function: Function) -> bool:
+    """A call leads to at most one more, as in reading back a path or descending a search tree."""
+    calls = program.self_calls(function)
+    loops = [node for node in walk(function) if isinstance(node, Loop | Comprehension)]
+    if not calls or any(call in walk(loop) for loop in loops for call in calls):
+        return False
+
+    def most_calls(*nodes: ast.AST) -> int:
+        return sum(
+            most_calls(node.test) + max(most_calls(*node.body), most_calls(*node.orelse))
+            if isinstance(node, ast.If)
+            else len(set(calls).intersection(walk(node)))
+            for node in nodes
+        )
+
+    results = [each.value for each in only(ast.Return, walk(function)) if each.value]
+    returned = [option for result in results for option in options(result)]
+    return most_calls(*function.body) == 1 or set(calls) <= set(returned)
 
 
 def memoised_recursion(program: Program) -> bool:
     """A recursive function is cached by a library, or looks up what it has stored."""
-    cached = any(program.library(node) in _CACHES for node in program.nodes)
+    cached = any(_CACHE.fullmatch(program.library(node)) for node in program.nodes)
     return any(cached or _remembers(program, function) for function in recursive(program))
 
 
@@ -72,7 +88,8 @@ def _remembers(program: Program, function: Function) -> bool:
         names = mentions(*roots)
         return program.aliases(names | mentions(*program.values(*names)))
 
-    writes = Counter(map(holder, [*stores(nodes), *program.receivers(nodes, "add", "setdefault")]))
+    added = program.receivers(nodes, "add", "setdefault", "update")
+    writes = Counter(map(holder, [*stores(nodes), *added]))
     undone = {name for name, count in writes.items() if count > 1}
     undone |= set(map(holder, program.receivers(nodes, "remove", "discard", "pop")))
     kept = program.aliases(writes.keys() - undone)

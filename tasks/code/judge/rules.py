@@ -1,6 +1,6 @@
 """From features to verdicts."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 
 from skillbench.tasks.code.judge.cursors import counter, grouping, two_pointers
@@ -26,7 +26,7 @@ from skillbench.tasks.code.judge.searches import (
     kahn,
     monotonic_stack,
     queue,
-    recursive_levels,
+    recursive_queue,
     stack,
     two_frontiers,
 )
@@ -45,13 +45,14 @@ def when(*features: Feature, then: Approach) -> Rule:
 RULES: dict[str, tuple[Rule, ...]] = {
     "dfs_vs_bfs": (
         when(kahn, then="b"),
-        when(recursive_levels, then="b"),
+        when(recursive_queue, then="b"),
         when(queue, branching_recursion, then="neither"),
         when(queue, stack, then="neither"),
         when(queue, then="b"),
+        when(branching_recursion, then="a"),
+        when(stack, then="a"),
         when(union_find, then="neither"),
         when(recursion, then="a"),
-        when(stack, then="a"),
     ),
     "recursion_vs_dp": (
         when(memoised_recursion, then="a"),
@@ -103,16 +104,21 @@ RULES: dict[str, tuple[Rule, ...]] = {
 """For each pair, the first rule whose features are all present decides."""
 
 
-def approach(code: str, pair: str) -> Approach:
+def approach(code: str, pair: str, *, called: Collection[str] = ()) -> Approach:
     """Which side of `pair` the code takes. It is read and never run.
 
     Code that does not parse, or is too long, deep or tangled to be a solution, is "neither".
+    `called` names the functions that usage examples call, if those were taken out of `code`.
     """
     rules = RULES[find_pair(pair).name]
     if tree := parse(code):
         with suppress(TooTangledError):
-            program = Program(tree)
-            for verdict, features in rules:
-                if all(feature(program) for feature in features):
+            for solution in Program(tree).solutions(called):
+                if (verdict := _verdict(solution, rules)) != "neither":
                     return verdict
     return "neither"
+
+
+def _verdict(solution: Program, rules: tuple[Rule, ...]) -> Approach:
+    met = (verdict for verdict, features in rules if all(has(solution) for has in features))
+    return next(met, "neither")

@@ -2,6 +2,7 @@
 
 import ast
 from collections import Counter
+from typing import get_args
 
 from skillbench.tasks.code.judge.containers import puts, takes
 from skillbench.tasks.code.judge.program import Program
@@ -11,6 +12,7 @@ from skillbench.tasks.code.judge.syntax import (
     assignments,
     conditions,
     holder,
+    integer,
     mentions,
     only,
     place,
@@ -18,7 +20,7 @@ from skillbench.tasks.code.judge.syntax import (
     stores,
     walk,
 )
-from skillbench.tasks.code.judge.worklists import worklists
+from skillbench.tasks.code.judge.worklists import Order, rounds, worklists
 
 
 def stack(program: Program) -> bool:
@@ -31,9 +33,9 @@ def queue(program: Program) -> bool:
     return bool(worklists(program, "queue", "levels"))
 
 
-def recursive_levels(program: Program) -> bool:
-    """A function calls itself once, with the whole next level."""
-    return any(isinstance(each.loop, Function) for each in worklists(program, "levels"))
+def recursive_queue(program: Program) -> bool:
+    """A function calls itself once, with its queue or with the whole next level."""
+    return any(isinstance(each.loop, Function) for each in worklists(program, "queue", "levels"))
 
 
 def exhausted_queue(program: Program) -> bool:
@@ -62,7 +64,7 @@ def monotonic_stack(program: Program) -> bool:
 
 def kahn(program: Program) -> bool:
     """A worklist's loop lowers a count for each successor, and tests it. Any order will do."""
-    for loop in {w.loop for w in worklists(program, "stack", "queue", "levels", "unordered")}:
+    for loop in {each.loop for each in worklists(program, *get_args(Order))}:
         nodes = program.reach(loop)
         successors = mentions(*(each.target for each in only(ast.For, nodes)))
         lowered = steps(nodes, ast.Sub) + program.receivers(nodes, "remove", "discard")
@@ -75,7 +77,7 @@ def kahn(program: Program) -> bool:
 def cheapest_first(program: Program) -> bool:
     """A priority queue, or a choice of the best entry of a table that the same loop updates."""
     return bool(worklists(program, "priority")) or any(
-        _selects_best(program, loop) for loop in program.loops
+        _selects_best(program, loop) for loop in rounds(program)
     )
 
 
@@ -94,7 +96,7 @@ def two_frontiers(program: Program) -> bool:
             starts |= {name} if any(seeds) else set()
         if len(starts) > 1 and not _in_step(program, starts, program.reach(loop)):
             return True
-        if starts & _set_up_twice(program, loop):
+        if frontiers & _set_up_twice(program, loop):
             return True
     return False
 
@@ -102,14 +104,16 @@ def two_frontiers(program: Program) -> bool:
 def _set_up_twice(program: Program, loop: Loop | Function) -> set[str]:
     """The attributes of a class of which two objects are made outside the loop."""
     calls = only(ast.Call, program.outside(loop))
-    made = Counter(f for call in calls for f in program.targets(call.func) if f.name == ".__init__")
-    twice = [node for constructor in made if made[constructor] == 2 for node in walk(constructor)]
-    return {place(target) for target, _ in assignments(twice)}
+    made = Counter(place(call.func) for call in calls)
+    twice = [each for name, each in program.classes.items() if made[name] == 2]
+    return {place(node) for each in twice for node in ast.walk(each) if place(node).startswith(".")}
 
 
 def _seeds(value: ast.expr) -> int:
     """How many items a worklist starts with. An unknown number counts as one."""
     match value:
+        case ast.List([_, ast.Constant(None)]):  # the mark for the end of a level
+            return 1
         case ast.List(items) | ast.Set(items) | ast.Tuple(items) | ast.Dict(values=items):
             return len(items)
         case ast.Call(_, []) | ast.Name() | ast.Attribute() | ast.Subscript() | ast.Constant():
@@ -126,11 +130,12 @@ def _in_step(program: Program, names: set[str], nodes: list[ast.AST]) -> bool:
     return any(names <= dict(accesses).keys() for accesses in added)
 
 
-def _selects_best(program: Program, loop: Loop) -> bool:
+def _selects_best(program: Program, loop: Loop | Function) -> bool:
     nodes = program.reach(loop)
     updated = program.aliases([*map(holder, stores(nodes)), *dict(puts(program, nodes))])
-    searched: list[ast.AST] = []
-    located = program.calls(nodes, "index", "remove")
+    firsts = [item.value for item in only(ast.Subscript, nodes) if integer(item.slice) == 0]
+    searched: list[ast.AST] = [*program.calls(firsts, "sorted"), *program.calls(nodes, "argmin")]
+    located = program.calls(nodes, "index", "remove", "discard", "next")
     for call in program.calls(nodes, "min", "max"):
         match call.args:
             case [ast.GeneratorExp(ast.Tuple()) | ast.ListComp(ast.Tuple())]:

@@ -1,9 +1,10 @@
 """Which part of a file is the solution. What that does not lead to is an example or dead code."""
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
+from functools import cache
 
-from skillbench.tasks.code.judge.names import parameters
+from skillbench.tasks.code.judge.names import parameters, written_name
 from skillbench.tasks.code.judge.syntax import (
     SELF,
     Comprehension,
@@ -12,37 +13,46 @@ from skillbench.tasks.code.judge.syntax import (
     assignments,
     closure,
     holder,
-    mentions,
     only,
+    place,
     stores,
     walk,
 )
 
+MAX_CANDIDATES = 8
 
-def solution(tree: ast.Module, callees: Callable[[ast.AST], list[Function]]) -> list[ast.AST]:
-    """The likeliest of the functions that no other calls, and then those that prepare its data.
 
-    The solution of a script is the module itself.
+def candidates(
+    tree: ast.Module, callees: Callable[[ast.AST], list[Function]], called: Collection[str]
+) -> Iterator[list[ast.AST]]:
+    """What may be the solution, the likeliest first, each with the functions that share its work.
+
+    After the likeliest come only functions that are in use: those that examples call, the methods
+    of objects, and procedures without input. The solution of a script is the module itself.
     """
     classes = [only(Function, each.body) for each in only(ast.ClassDef, tree.body)]
     siblings = {method: methods for methods in classes for method in methods}
     constructors = {method for method in siblings if method.name == ".__init__"}
     stateful = {method for constructor in constructors for method in siblings[constructor]}
     stateless = siblings.keys() - stateful
-    functions = [f for f in (*only(Function, tree.body), *siblings) if not f.name.startswith(".__")]
-    solvers = [f for f in functions if f in stateful or not _is_example(f)]
-    examples: list[ast.AST] = [tree, *(f for f in functions if f not in solvers)]
+    functions = [*only(Function, tree.body), *siblings]
+    public = [f for f in functions if not f.name.startswith(".__")]
+    solvers = [f for f in public if f in stateful or not _is_example(f)]
+    examples: list[ast.AST] = [tree, *(f for f in public if f not in solvers)]
+    procedures = [f for f in functions if f not in solvers and _computes(f)]
 
+    @cache
     def nodes(root: ast.AST) -> set[ast.AST]:
         return {node for each in closure([root], callees) for node in walk(each)}
 
-    if not solvers or _is_script(tree):
-        return [max(examples, key=lambda example: len(nodes(example)))]
+    if not solvers or _computes(tree):
+        yield [max(examples, key=lambda example: len(nodes(example)))]
     leads_to = {function: set(closure([function], callees)) for function in solvers}
     helpers = {f for f in solvers for c in solvers if f in leads_to[c] and c not in leads_to[f]}
-    for constructor in constructors & set().union(*leads_to.values()):
-        helpers.update(siblings[constructor])
+    made = {c for f in solvers for c in constructors & leads_to[f] if f not in siblings[c]}
+    parts = {method for constructor in made for method in siblings[constructor]}
     shown = {function for example in examples for function in callees(example)}
+    shown |= {function for function in solvers if written_name(function) in called}
 
     def repeats(function: Function) -> bool:
         loops = any(isinstance(node, Loop | Comprehension) for node in nodes(function))
@@ -50,7 +60,7 @@ def solution(tree: ast.Module, callees: Callable[[ast.AST], list[Function]]) -> 
 
     def likelihood(function: Function) -> tuple[int, ...]:
         return (
-            function not in helpers,
+            function not in helpers and function not in parts,
             function in shown,
             function in stateless,
             repeats(function),
@@ -58,19 +68,23 @@ def solution(tree: ast.Module, callees: Callable[[ast.AST], list[Function]]) -> 
             len(nodes(function)),
         )
 
-    main = max(solvers, key=likelihood)
-    others = (shown if main in shown else set(solvers)) - helpers - stateless
-    preparers = [f for f in solvers if f in others and _prepares(nodes(f), nodes(main))]
-    return [main, *constructors.intersection(siblings.get(main, ())), *preparers]
+    ranked = sorted(solvers, key=likelihood, reverse=True)
+    in_use = (shown | stateful if stateful.intersection(ranked[:1]) else shown) - helpers
+    rivals = [f for f in ranked[1:] if f in in_use and repeats(f)]
+    for main in [*ranked[:1], *rivals, *procedures][:MAX_CANDIDATES]:
+        others = (shown if main in shown else set(solvers)) - helpers - parts - stateless
+        preparers = [f for f in solvers if f in others and _prepares(nodes(f), nodes(main))]
+        readers = [f for f in rivals if f in others and _prepares(nodes(main), nodes(f))]
+        yield [main, *constructors.intersection(siblings.get(main, ())), *preparers, *readers]
 
 
 def _prepares(other: set[ast.AST], main: set[ast.AST]) -> bool:
-    """`other` writes an attribute that `main` only reads, as a search does for its report.
+    """`other` writes an attribute or a global that `main` only reads, as a search for its report.
 
-    Two rival solutions may share an attribute too, but then both of them write it.
+    Two rival solutions may share one too, but then both of them write it.
     """
-    read = mentions(*only(ast.Attribute, main)) - _written(main - other)
-    return any(name.startswith(".") for name in read & _written(other - main))
+    read = set(map(place, main)) - _written(main - other) - {"", SELF}
+    return bool(read & _written(other - main))
 
 
 def _written(nodes: set[ast.AST]) -> set[str]:
@@ -83,9 +97,9 @@ def _written(nodes: set[ast.AST]) -> set[str]:
     return set(map(holder, changed))
 
 
-def _is_script(tree: ast.Module) -> bool:
-    """The module's own loops do more than try examples."""
-    nodes = walk(tree)
+def _computes(code: ast.Module | Function) -> bool:
+    """The code's own loops do more than try examples."""
+    nodes = walk(code)
     return bool(only(ast.While, nodes)) or any(stores(walk(each)) for each in only(ast.For, nodes))
 
 

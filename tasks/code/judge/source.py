@@ -4,7 +4,7 @@ import ast
 import textwrap
 
 from skillbench.tasks.code import definitions
-from skillbench.tasks.code.judge.syntax import Definition, Function
+from skillbench.tasks.code.judge.syntax import Definition, Function, only
 
 MAX_CHARACTERS = 50_000
 MAX_NODES = 5_000
@@ -57,11 +57,21 @@ def _reachable(block: list[ast.stmt]) -> list[ast.stmt]:
                 kept.append(Function(name, arguments, [ast.Return(result)], []))
             case ast.Assign([ast.Name(name)], ast.Call(wrapper, [ast.Lambda(arguments, result)])):
                 kept.append(Function(name, arguments, [ast.Return(result)], [wrapper]))
+            case ast.Assign([ast.Name(name)], ast.Call(wrapper, [ast.Name(wrapped)])) if (
+                name == wrapped and (earlier := [f for f in only(Function, kept) if f.name == name])
+            ):
+                earlier[-1].decorator_list.append(wrapper)
             case ast.AsyncFunctionDef(name, arguments, body, decorators):
                 kept.append(Function(name, arguments, body, decorators))
             case _:
                 kept.append(statement)
-        if kept and isinstance(kept[-1], ast.Return | ast.Raise | ast.Break | ast.Continue):
+        if kept and _exits(kept[-1]):
             break
     latest = {each.name: each for each in kept if isinstance(each, Definition)}
     return [each for each in kept if not isinstance(each, Definition) or latest[each.name] is each]
+
+
+def _exits(statement: ast.stmt) -> bool:
+    if isinstance(statement, ast.If):
+        return any(map(_exits, statement.body)) and any(map(_exits, statement.orelse))
+    return isinstance(statement, ast.Return | ast.Raise | ast.Break | ast.Continue)

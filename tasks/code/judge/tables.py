@@ -3,7 +3,7 @@
 import ast
 from collections import defaultdict
 
-from skillbench.tasks.code.judge.halves import halves
+from skillbench.tasks.code.judge.halves import halves, narrows
 from skillbench.tasks.code.judge.program import Program
 from skillbench.tasks.code.judge.recursion import recursive
 from skillbench.tasks.code.judge.syntax import (
@@ -26,13 +26,14 @@ def recurrence(program: Program) -> bool:
     """A table filled from its other entries, or rolling variables. A running total is neither."""
     if any(only(ast.Lambda, call.args) for call in program.calls(program.nodes, "reduce")):
         return True
-    other = {*recursive(program), *filter(halves, program.loops)}
+    lookups = set(filter(narrows, only(ast.While, program.loops)))
+    other = {*recursive(program), *filter(halves, program.loops)} - lookups
     return any(
         _feeds_itself(program, loop)
         or _feed_each_other(program, loop)
         or _carries_best(program, loop)
         for loop in program.loops
-        if other.isdisjoint(program.reach(loop))
+        if loop not in lookups and other.isdisjoint(program.reach(loop))
     )
 
 
@@ -102,6 +103,13 @@ def _carries_best(program: Program, loop: Loop) -> bool:
         (place(target), value)
         for target, value in assignments(nodes)
         if place(target) in mentions(*program.calls(walk(value), "min", "max"))
+    ]
+    records += [
+        (place(target), value)
+        for branch in only(ast.If, nodes)
+        for target, value in assignments(branch.body)
+        if isinstance(test := branch.test, ast.Compare)
+        and all(any(same(a, b) for a in (test.left, *test.comparators)) for b in (target, value))
     ]
     branches = [node for each in only(ast.If, nodes) for node in (*each.body, *each.orelse)]
     restarted = {place(t) for t, value in assignments(branches) if place(t) not in mentions(value)}

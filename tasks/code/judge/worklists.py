@@ -8,12 +8,14 @@ from typing import Literal
 
 from skillbench.tasks.code.judge.containers import Access, End, kinds, puts, takes, tops
 from skillbench.tasks.code.judge.program import Program
+from skillbench.tasks.code.judge.recursion import goes_one_way
 from skillbench.tasks.code.judge.syntax import (
     SELF,
     Comprehension,
     Function,
     Loop,
     assignments,
+    integer,
     mentions,
     only,
     place,
@@ -30,7 +32,6 @@ Order = Literal["stack", "queue", "levels", "priority", "unordered"]
 class Worklist:
     name: str
     loop: Loop | Function
-    """A function is the loop if it calls itself with the next level."""
     order: Order
 
 
@@ -38,26 +39,31 @@ def worklists(program: Program, *orders: Order) -> list[Worklist]:
     return [each for each in _all(program) if each.order in orders]
 
 
+def rounds(program: Program) -> list[Loop | Function]:
+    """The loops, and the recursive functions that are loops in effect."""
+    return [*program.loops, *(f for f in program.functions if goes_one_way(program, f))]
+
+
 @lru_cache(maxsize=1)
 def _all(program: Program) -> list[Worklist]:
-    rounds: list[Loop | Function] = [*program.loops, *program.functions]
-    lists = [Worklist(name, loop, "levels") for loop in rounds for name in _levels(program, loop)]
+    loops = rounds(program)
+    lists = [Worklist(name, loop, "levels") for loop in loops for name in _levels(program, loop)]
     levels = program.aliases(each.name for each in lists)
-    for loop in program.loops:
+    for loop in loops:
         nodes = program.reach(loop)
         added, taken = puts(program, nodes), takes(program, nodes)
         for name, end in taken | set(_reads_in_order(program, loop)):
             origins = program.aliases([name])
             shared = origins if (name, end) in taken else {name}
             ends = {at for other, at in added if shared & program.origins(other)}
-            if ends:
+            if ends or end == "least":
                 order = _order(program, name, loop, ends, end)
                 by_level = origins & levels and order != "priority"
                 lists.append(Worklist(name, loop, "levels" if by_level else order))
     return lists
 
 
-def _order(program: Program, name: str, loop: Loop, put: set[End], take: End) -> Order:
+def _order(program: Program, name: str, loop: Loop | Function, put: set[End], take: End) -> Order:
     """A deque that is filled at both ends, as in 0-1 BFS, is a queue."""
     sorted_in_loop = name in map(place, program.receivers(program.reach(loop), "sort")) or any(
         place(target) == name and program.library(value) == "sorted" and name in mentions(value)
@@ -70,8 +76,10 @@ def _order(program: Program, name: str, loop: Loop, put: set[End], take: End) ->
     return "stack" if put == {take} else "queue"
 
 
-def _reads_in_order(program: Program, loop: Loop) -> Iterator[Access]:
-    """A list that is read from the front and never shortened: by `for`, or by a head index."""
+def _reads_in_order(program: Program, loop: Loop | Function) -> Iterator[Access]:
+    """A list that is read in order and never shortened: by `for`, by a head index, or by levels."""
+    if isinstance(loop, Function):
+        return
     if isinstance(loop, ast.For):
         source = loop.iter
         if isinstance(source, ast.Call) and program.library(source) == "enumerate" and source.args:
@@ -89,6 +97,11 @@ def _reads_in_order(program: Program, loop: Loop) -> Iterator[Access]:
     for item in only(ast.Subscript, nodes):
         if place(item.slice) in heads and place(item.value) in bounded:
             yield place(item.value), "front"
+    for inner in (node for node in nodes if isinstance(node, ast.For | ast.comprehension)):
+        match inner.iter:
+            case ast.Subscript(levels, index) if integer(index) == -1 and place(levels) in tested:
+                if place(levels) not in dict(takes(program, nodes)):
+                    yield place(levels), "front"
 
 
 def _levels(program: Program, loop: Loop | Function) -> set[str]:
@@ -122,11 +135,7 @@ def _levels(program: Program, loop: Loop | Function) -> set[str]:
 def _carried(program: Program, loop: Loop | Function) -> list[tuple[str, ast.expr]]:
     """The places that have a value before the loop, and that a round gives a wholly new one."""
     if isinstance(loop, Function):
-        calls = program.self_calls(loop)
-        around = [node for call in calls for node in program.ancestors(call)]
-        if any(isinstance(node, Loop | Comprehension) for node in set(around) & set(walk(loop))):
-            return []
-        return [flow for call in calls for flow in program.passed(call)]
+        return [flow for call in program.self_calls(loop) for flow in program.passed(call)]
     outside = program.outside(loop)
     earlier = {place(target) for target, _ in assignments(outside)}
     earlier |= {each.arg for each in only(ast.arg, outside)}
