@@ -11,10 +11,22 @@ from safetensors.numpy import save
 
 from skillbench.leaderboard.board import build
 from skillbench.leaderboard.entries import RANKED, Card, Mark, load_entry, pack, write_mark
+from skillbench.leaderboard.entries.companions import audited_skills
+from skillbench.leaderboard.runs import best_prompt
+from skillbench.leaderboard.runs.controls import named_arm
 from skillbench.leaderboard.runs.folder import Run
-from skillbench.leaderboard.runs.records import Items, Record, RunInfo, Setup, Source, items_sha256
+from skillbench.leaderboard.runs.records import (
+    Items,
+    Record,
+    RunInfo,
+    Setup,
+    Source,
+    draws,
+    items_sha256,
+)
 from skillbench.tasks.suites import SUITES
 
+MATH = SUITES["math"]
 HEADER = {"skillbench": json.dumps({"data": {"split": "train"}})}
 DIRECTIONS = save({"directions": np.ones((1, 2, 2), np.float32)}, HEADER)
 
@@ -22,7 +34,23 @@ DIRECTIONS = save({"directions": np.ones((1, 2, 2), np.float32)}, HEADER)
 def response(doc, right):
     if "answer" not in doc:
         return "```python\npass\n```"
-    return "".join(SUITES["math"].reply(doc)) if right else "I cannot tell."
+    return "".join(MATH.reply(doc)) if right else "I cannot tell."
+
+
+def made_up(info, right, **changes):
+    """A run like `info`, in which `right(arm, doc)` says which answers are right, or the drift."""
+    info = info.model_copy(update=changes)
+    docs, records = info.items.docs(), []
+    for doc, draw in zip(docs, draws(docs), strict=True):
+        for name, arm in info.arms.items():
+            if arm.measure == "drift":
+                records.append(Record.of(doc, name, draw=draw, scores={"drift": right(name, doc)}))
+            elif arm.covers(doc["skill"]):
+                text = "".join(MATH.reply(doc)) if "answer" in doc and right(name, doc) else "No."
+                records.append(Record.of(doc, name, response=text, ending="stop", scores={}))
+    return Run(
+        info.model_copy(update={"items_sha256": items_sha256(docs), "size": len(records)}), records
+    )
 
 
 @dataclass
@@ -54,6 +82,36 @@ class Repository:
             "directions": Source(sha256=hashlib.sha256(DIRECTIONS).hexdigest()),
         }
         return Run(RunInfo(**about | dict(info), arms=arms, size=len(records)), records)
+
+    @staticmethod
+    def with_prompt(run, right, style="4_shot", best="4_shot"):
+        """The run with the arms `prompt` and `other`, and a validation run that `best` wins."""
+        info, skills = run.info, run.info.items.skills
+        arms = {
+            n: named_arm(n, {"own": info.arms["own"]}, MATH, skills)
+            for n in (*info.arms, "other", "prompt")
+        }
+        arms["prompt"] = arms["prompt"].model_copy(update={"prompts": dict.fromkeys(skills, style)})
+        validation = made_up(
+            info,
+            lambda arm, _: arm == best,
+            study="prompts",
+            items=best_prompt.validation_items(info.items),
+            arms=best_prompt.candidates(MATH, skills),
+            directions=None,
+        )
+        return [made_up(info, right, arms=arms), validation]
+
+    @staticmethod
+    def further_runs(info, right):
+        for study, skills in audited_skills(info).items():
+            arms = {name: info.arms[name] for name in ("base", "own")}
+            items = info.items.model_copy(update={"skills": skills, "splits": (study,)})
+            if study == "side-effects":
+                items = Items.of("everyday", skills, limit=3)
+                for name in ("own", "random"):
+                    arms[f"{name} drift"] = info.arms[name].model_copy(update={"measure": "drift"})
+            yield made_up(info, right, study=study, items=items, arms=arms)
 
     def submit(self, name, *runs, marked=True, **card):
         file, folder = self.root / "directions.safetensors", self.root / "submissions" / name

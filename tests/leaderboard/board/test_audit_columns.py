@@ -11,63 +11,12 @@ from safetensors.numpy import save
 
 from skillbench.leaderboard.board import report
 from skillbench.leaderboard.entries import Card, load_entry, pack, verify
-from skillbench.leaderboard.entries.companions import audited_skills
 from skillbench.leaderboard.reports.audit import audit_of
-from skillbench.leaderboard.runs import best_prompt
-from skillbench.leaderboard.runs.controls import OLD_KIND, as_version_1, named_arm
+from skillbench.leaderboard.runs.controls import OLD_KIND, as_version_1
 from skillbench.leaderboard.runs.folder import Run
-from skillbench.leaderboard.runs.records import Items, Record, Source, draws, items_sha256
+from skillbench.leaderboard.runs.records import Source
 from skillbench.tasks.inputs.errors import InputError
 from skillbench.tasks.math import ATOMIC, COMPOSITE
-from skillbench.tasks.suites import SUITES
-
-MATH = SUITES["math"]
-
-
-def made_up(info, right, **changes):
-    """A run like `info`, in which `right(arm, doc)` says which answers are right, or the drift."""
-    info = info.model_copy(update=changes)
-    docs, records = info.items.docs(), []
-    for doc, draw in zip(docs, draws(docs), strict=True):
-        for name, arm in info.arms.items():
-            if arm.measure == "drift":
-                records.append(Record.of(doc, name, draw=draw, scores={"drift": right(name, doc)}))
-            elif arm.covers(doc["skill"]):
-                text = "".join(MATH.reply(doc)) if "answer" in doc and right(name, doc) else "No."
-                records.append(Record.of(doc, name, response=text, ending="stop", scores={}))
-    return Run(
-        info.model_copy(update={"items_sha256": items_sha256(docs), "size": len(records)}), records
-    )
-
-
-def with_prompt(run, right, style="4_shot", best="4_shot"):
-    """The run with the arms `prompt` and `other`, and a validation run that `best` wins."""
-    info, skills = run.info, run.info.items.skills
-    arms = {
-        n: named_arm(n, {"own": info.arms["own"]}, MATH, skills)
-        for n in (*info.arms, "other", "prompt")
-    }
-    arms["prompt"] = arms["prompt"].model_copy(update={"prompts": dict.fromkeys(skills, style)})
-    validation = made_up(
-        info,
-        lambda arm, _: arm == best,
-        study="prompts",
-        items=best_prompt.validation_items(info.items),
-        arms=best_prompt.candidates(MATH, skills),
-        directions=None,
-    )
-    return [made_up(info, right, arms=arms), validation]
-
-
-def further_runs(info, right):
-    for study, skills in audited_skills(info).items():
-        arms = {name: info.arms[name] for name in ("base", "own")}
-        items = info.items.model_copy(update={"skills": skills, "splits": (study,)})
-        if study == "side-effects":
-            items = Items.of("everyday", skills, limit=3)
-            for name in ("own", "random"):
-                arms[f"{name} drift"] = info.arms[name].model_copy(update={"measure": "drift"})
-        yield made_up(info, right, study=study, items=items, arms=arms)
 
 
 def rows(repository, board=0):
@@ -82,8 +31,8 @@ def test_a_rows_audit_is_the_one_that_the_entrys_runs_give(repository):
             dice.random() * (1 + 9 * ("random" in arm)) if "drift" in arm else dice.random() < 0.5
         )
 
-    main, validation = with_prompt(repository.run("steerability", ATOMIC), right)
-    folder = repository.submit("a", main, validation, *further_runs(main.info, right))
+    main, validation = repository.with_prompt(repository.run("steerability", ATOMIC), right)
+    folder = repository.submit("a", main, validation, *repository.further_runs(main.info, right))
     lines, shown = audit_of(verify(folder).runs).lines, rows(repository)
     assert list(shown["a"].audit) == list(lines)
     for question, figure in shown["a"].audit.items():
@@ -99,7 +48,7 @@ def test_an_older_entry_stays_ranked_and_shares_the_prompt_once_it_is_marked(rep
     run = repository.run("steerability", ATOMIC, own=4)
     arms = {name: as_version_1(arm) for name, arm in run.info.arms.items()}
     repository.submit("old", Run(run.info.model_copy(update={"arms": arms}), run.records))
-    newer = with_prompt(run, lambda arm, _: arm == "prompt")
+    newer = repository.with_prompt(run, lambda arm, _: arm == "prompt")
     repository.submit("unmarked", *newer, marked=False)
     old = rows(repository)["old"]
     assert (old.rank, old.over_prompt, old.drift, old.control_version) == (1, None, None, 1)
@@ -110,15 +59,15 @@ def test_an_older_entry_stays_ranked_and_shares_the_prompt_once_it_is_marked(rep
 
 def test_a_prompt_that_one_skill_chose_does_not_enter_the_boards(repository):
     whole, one = (repository.run("steerability", skills) for skills in (ATOMIC, ATOMIC[:1]))
-    repository.submit("whole", *with_prompt(whole, lambda *_: False))
-    repository.submit("one", *with_prompt(one, lambda *_: True, "8_shot", "8_shot"))
+    repository.submit("whole", *repository.with_prompt(whole, lambda *_: False))
+    repository.submit("one", *repository.with_prompt(one, lambda *_: True, "8_shot", "8_shot"))
     prompt = rows(repository)["prompt"]
     assert (prompt.score.value, prompt.method) == (0, "the best prompt: 4_shot")
 
 
 def test_the_prompt_must_be_the_one_that_validation_chooses(repository):
     run = repository.run("steerability", ATOMIC[:1], limit=2)
-    weak, validation = with_prompt(run, lambda *_: True, style="base")
+    weak, validation = repository.with_prompt(run, lambda *_: True, style="base")
     with pytest.raises(InputError, match="lacks the validation run"):
         repository.submit("alone", weak)
     claims = [replace(r, scores={"acc": int(r.arm == "base")}) for r in validation.records]
@@ -137,7 +86,7 @@ def test_a_run_at_another_strength_or_on_fewer_skills_gives_no_figure(repository
     fewer = run.info.items.model_copy(update={"skills": ATOMIC[:3]})
     others = [run.info.model_copy(update=change) for change in ({"arms": weaker}, {"items": fewer})]
     folder = repository.submit(
-        "a", run, *(r for info in others for r in further_runs(info, lambda *_: 0))
+        "a", run, *(r for info in others for r in repository.further_runs(info, lambda *_: 0))
     )
     assert len(load_entry(folder).checked) == 1
     assert [rows(repository)["a"].audit[q] for q in ("reworded", "harder", "drift")] == [None] * 3
