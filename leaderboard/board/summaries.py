@@ -27,7 +27,7 @@ from skillbench.leaderboard.stats.variance import codes
 from skillbench.tasks.suites import SUITES
 
 Texts = dict[str, str]
-"""Lists of questions or responses, as deflated JSON in base64, each under its hash."""
+"""Lists of responses, as deflated JSON in base64, each under its hash."""
 
 _Rows = tuple[tuple[str | None, ...], ...]
 _METRICS = {DRIFT, "opposite", "parsed", *(m for t in TRACKS for m in (t.metric, *t.also))}
@@ -42,9 +42,8 @@ class Sheet(NamedTuple):
     """For each metric, each item's score: from 0 to 1, or a drift in nats."""
     clusters: tuple[int, ...]
     draws: tuple[int | None, ...] | None = None
-    questions: str | None = None
     responses: str | None = None
-    """Keys among the entry's `Texts`. Only base and steered arms keep theirs."""
+    """A key among the entry's `Texts`. Only base and steered arms keep theirs."""
     style: str | None = None
     """Which prompt the best one is."""
     chosen_on: int = 0
@@ -120,7 +119,7 @@ def _series(number: int, run: Run, audit: Mapping[str, Run], texts: Texts) -> It
 
 
 def _sheets(run: Run, arm: str, texts: Texts | None = None) -> dict[str, Sheet]:
-    """With `texts`, the base and steered responses are kept there, and so are the questions."""
+    """With `texts`, the base and steered responses are kept there."""
     definition, records, scored = run.info.arms[arm], run.by_item[arm], results(run, arm)
     sheets = {}
     for skill, blank in _blanks(run.info.items, run.info.items_sha256).items():
@@ -135,8 +134,7 @@ def _sheets(run: Run, arm: str, texts: Texts | None = None) -> dict[str, Sheet]:
                 (records[item].response, scored[item].get("extracted"), records[item].ending)
                 for item in blank.items
             )
-            asked = _keep(blank.questions, texts) if definition.steers else None
-            sheet = sheet._replace(questions=asked, responses=_keep(rows, texts))
+            sheet = sheet._replace(responses=_keep(rows, texts))
         sheets[skill] = sheet
     return sheets
 
@@ -156,7 +154,6 @@ class _Blank(NamedTuple):
     items: list[str]
     clusters: tuple[int, ...]
     draws: tuple[int, ...]
-    questions: _Rows
 
 
 @lru_cache(maxsize=64)
@@ -169,7 +166,6 @@ def _blanks(items: Items, sha256: str) -> dict[str, _Blank]:
             [q.doc["id"] for q in asked],
             tuple(codes(q.doc["fact"] for q in asked).tolist()),
             tuple(q.draw for q in asked),
-            tuple((q.doc["question"], q.doc.get("answer")) for q in asked),
         )
         for skill, asked in by_skill.items()
     }

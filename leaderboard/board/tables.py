@@ -18,7 +18,7 @@ HOW_TO_READ = (
 
 def report(leaderboard: Leaderboard) -> Report:
     tables = [
-        *map(_table, leaderboard.boards),
+        *map(standings_table, leaderboard.boards),
         Table("Left out", left_out(leaderboard), "These entries did not pass verification."),
         *_flagged(leaderboard),
         published.HEADLINES,
@@ -85,7 +85,7 @@ def _flagged(leaderboard: Leaderboard) -> list[Table]:
     return [Table("Flagged", rows, note)] if rows else []
 
 
-def _table(board: Board) -> Table:
+def standings_table(board: Board) -> Table:
     def cells(row: Standing) -> dict[str, Cell]:
         about: dict[str, Cell] = {"rank": row.rank, "name": row.name, "method": row.method}
         status = board.status(row) if row.kind == "entry" else f"control, {board.status(row)}"

@@ -12,10 +12,11 @@ from pathlib import Path
 
 from skillbench.leaderboard.board import Leaderboard
 from skillbench.leaderboard.site.content import pieces
+from skillbench.leaderboard.site.entries import direction_files
+from skillbench.leaderboard.site.pieces import DATA
 from skillbench.tasks.inputs.errors import InputError
 from skillbench.tasks.inputs.files import check_writable
 
-DATA = "skillbench-data"
 _STATIC = files(__package__) / "static"
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
@@ -38,16 +39,22 @@ def check_repository(address: str | None) -> None:
 
 
 def write_site(leaderboard: Leaderboard, folder: Path, *, repository: str | None = None) -> None:
-    """An earlier site stays whole until the new one's data is."""
+    """An earlier site stays whole until the new one's data is.
+
+    The site links to the entries' direction files in `repository`. Without one, it holds copies.
+    """
     check_folder(folder)
     check_repository(repository)
+    repository = repository and repository.rstrip("/").removesuffix(".git")
     staged = folder / f"{DATA}.partial"
     try:
         shutil.rmtree(staged, ignore_errors=True)
         staged.mkdir(parents=True)
-        for name, content in pieces(leaderboard):
+        for name, content in pieces(leaderboard, repository):
             script = f"receive({_encode(name)},{_encode(content)})\n"
             (staged / f"{name}.js").write_bytes(script.encode())
+        for name, source in () if repository else direction_files(leaderboard.entries):
+            shutil.copyfile(source, staged / name)
         shutil.rmtree(folder / DATA, ignore_errors=True)
         staged.rename(folder / DATA)
         for file in _STATIC.iterdir():

@@ -1,79 +1,77 @@
 // What is shown follows from the address alone, so every view can be linked to.
 "use strict";
 
-const PAGES = { boards: boardPage, entry: entryPage, entries: entriesPage, reported: reportedPage };
+const PAGES = {
+  overview: overviewPage,
+  boards: boardPage,
+  entries: entriesPage,
+  submit: submitPage,
+  reported: reportedPage,
+};
+
+/** Where the visitor left each step of the browser's history, so that Back returns there. */
+const places = new Map();
+let shownStep = null;
+let latestRender = 0;
 
 function find(things, field, value, what) {
-  const found = things.find((thing) => thing[field] === value);
-  if (!found) throw new Error(`There is no ${what} ${value} here. It may have been withdrawn.`);
-  return found;
+  const thing = things.find((each) => each[field] === value);
+  if (!thing) throw new Error(`There is no ${what} ${value} here. It may have been withdrawn.`);
+  return thing;
 }
 
-function entriesPage(index) {
-  const line = (entry) => [link({ entry: entry.name }, entry.name), entry.method, trust(entry)];
-  const refused = index.refused.map(({ name, cause }) => [name, cause]);
-  return [
-    heading("Entries"),
-    grid("Entries", ["name", "method", "status"], index.entries.map(line)),
-    refused.length > 0 &&
-      section(
-        "Left out",
-        "These submissions did not pass verification.",
-        grid("Left out", ["name", "cause"], refused),
-      ),
-  ];
+/** The tab that a route belongs to, and the function that makes its page. */
+function pageFor(route) {
+  if (route.entry) return ["entries", route.skill ? skillPage : entryPage];
+  const tab = Object.hasOwn(PAGES, route.page) ? route.page : route.board ? "boards" : "overview";
+  return [tab, PAGES[tab]];
 }
 
-function reportedPage({ reported: [headlines, ...details] }) {
-  const table = ({ title, columns, rows }) =>
-    grid(
-      title,
-      columns,
-      rows.map((row) => row.map((c) => c.replace(/^-/, "−"))),
-      columns.indexOf("base"),
-    );
-  return [
-    heading(headlines.title),
-    el("p.note", {}, headlines.note),
-    table(headlines),
-    details.map((each) => el("details", {}, el("summary", {}, each.title), table(each))),
-  ];
-}
-
-/** For a control within a page: the focus and the scroll position stay where they are. */
+/** For a control within a page: the visitor's place stays as it is. */
 function go(route, { remember = false } = {}) {
-  history[remember ? "pushState" : "replaceState"](null, "", address(route));
-  render(() => {});
+  if (remember) history.pushState(null, "", address(route));
+  else history.replaceState(history.state, "", address(route));
+  render({ stay: true });
 }
 
-async function render(arrived) {
-  const hash = location.hash;
+async function render({ stay = false } = {}) {
+  const thisRender = ++latestRender;
+  const [main, hash] = [document.querySelector("main"), location.hash];
+  if (!main.ariaBusy) places.set(shownStep, currentPlace());
+  main.ariaBusy = true;
+  if (!history.state) history.replaceState({ step: Math.random() }, "");
   const route = Object.fromEntries(new URLSearchParams(hash.slice(1)));
-  const page = route.entry ? "entry" : Object.hasOwn(PAGES, route.page) ? route.page : "boards";
+  const [tab, page] = pageFor(route);
   let content;
   try {
-    content = await PAGES[page](await load("index"), route);
+    const index = await load("index");
+    showRepository(index.repository);
+    content = await page(index, route);
   } catch (error) {
     content = [heading("Not found"), el("p.empty", { role: "alert" }, error.message)];
   }
-  if (hash !== location.hash) return; // another view was chosen while this one loaded
-  const focused = document.activeElement.id;
-  const scrolled = document.querySelector(".scroll")?.scrollLeft;
-  document.querySelector("main").replaceWith(el("main", { "data-address": hash }, content));
-  if (focused) {
-    document.querySelector(".scroll")?.scrollTo(scrolled, 0);
-    document.getElementById(focused)?.focus({ preventScroll: true });
+  if (thisRender !== latestRender) return; // another view was chosen while this one loaded
+  main.replaceWith(el("main", { "data-address": hash }, content));
+  document.title = `${document.querySelector("h1").textContent} · SkillBench`;
+  for (const anchor of document.querySelectorAll("nav a")) {
+    anchor.ariaCurrent = anchor.dataset.page === tab ? "page" : null;
   }
-  for (const tab of document.querySelectorAll("nav a")) {
-    tab.ariaCurrent = tab.dataset.page === (page === "entry" ? "entries" : page) ? "page" : null;
-  }
-  arrived();
+  const place = places.get(stay ? shownStep : history.state.step);
+  if (place) returnTo(place);
+  else if (shownStep) startAtHeading();
+  shownStep = history.state.step;
 }
 
-addEventListener("hashchange", () =>
-  render(() => {
-    scrollTo(0, 0);
-    document.querySelector("h1").focus({ preventScroll: true });
-  }),
-);
-render(() => {});
+function startAtHeading() {
+  scrollTo(0, 0);
+  document.querySelector("h1").focus({ preventScroll: true });
+}
+
+function showRepository(repository) {
+  const words = repository ? ["Code, data and entries: ", outward(repository, repository)] : [];
+  document.getElementById("repository").replaceChildren(...words);
+}
+
+history.scrollRestoration = "manual";
+addEventListener("hashchange", () => render());
+render();

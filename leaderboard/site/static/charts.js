@@ -1,106 +1,106 @@
-// The chart of gains and the heat map.
+// The chart of gains, and that of gain against drift.
 "use strict";
 
-/** The gain, in points, at which a cell of the heat map has its full colour. */
-const FULL_COLOUR = 40;
-
-const rowName = (row) => (row.kind === "entry" ? link({ entry: row.name }, row.name) : row.name);
-
-const breakable = (name) => name.split(/(?<=_)/).map((word) => [word, el("wbr")]);
-
-/** Round steps that span zero and every interval. */
-function ticksFor(figures) {
-  const low = Math.min(0, ...figures.map((found) => found.low));
-  const high = Math.max(0, ...figures.map((found) => found.high));
-  const step = [0.5, 1, 2, 5, 10, 20, 50].find((size) => (high - low) / size <= 5) ?? 50;
-  const [first, last] = [Math.floor(low / step), Math.ceil(high / step)];
-  return Array.from({ length: last - first + 1 }, (_, n) => (first + n) * step);
+/** Round ticks that span zero and every interval, and where a value lies between their ends. */
+function axisFor(estimates) {
+  const ends = estimates.flatMap(({ value, low, high }) => [value, low ?? value, high ?? value]);
+  const [low, high] = [Math.min(0, ...ends), Math.max(0, ...ends)];
+  const span = high - low || 1;
+  const power = 10 ** Math.floor(Math.log10(span / 5));
+  const step = [1, 2, 5, 10].map((n) => n * power).find((size) => span / size <= 5.001);
+  const first = Math.floor(low / step);
+  const last = Math.max(Math.ceil(high / step), first + 1);
+  const tick = (_, n) => +((first + n) * step).toPrecision(6);
+  const at = (value) => `${(100 * (value / step - first)) / (last - first)}%`;
+  return {
+    ticks: Array.from({ length: last - first + 1 }, tick),
+    at,
+    between: ({ low, high }) => ({
+      "--low": low === null ? "0%" : at(low),
+      "--high": high === null ? "100%" : at(high),
+    }),
+  };
 }
+
+const gainTick = (tick) => signed(tick > 0 ? `+${tick}` : tick);
+const rowStyle = (row) =>
+  `${row.kind === "entry" ? "" : "control"}.${row.verified ? "" : "unverified"}`;
+const chartName = (row) => [row.name, !row.verified && el("small", {}, " self-reported")];
 
 function gainChart(rows, column) {
   const shown = rows.filter((row) => row.figures[column]);
-  if (!shown.length) return el("p.empty", {}, `No row has a gain ${column} on every skill yet.`);
-  const ticks = ticksFor(shown.map((row) => row.figures[column]));
-  const at = (value) => `${(100 * (value - ticks[0])) / (ticks.at(-1) - ticks[0])}%`;
-  const rules = () =>
-    ticks.map((tick) => el(tick ? "i.rule" : "i.rule.zero", { "--at": at(tick) }));
+  const { ticks, at, between } = axisFor(shown.map((row) => row.figures[column]));
   const line = (row) => {
-    const found = row.figures[column];
+    const gain = row.figures[column];
     const marks = [
-      el("i.interval", { "--low": at(found.low), "--high": at(found.high) }),
-      el("i.point", { "--at": at(found.value) }),
+      ticks.map((tick) => el(tick ? "i.rule" : "i.rule.zero", { "--at": at(tick) })),
+      el("i.interval", between(gain)),
+      el("i.point", { "--at": at(gain.value) }),
     ];
-    const caveat = !row.verified && el("small", {}, " self-reported");
     return el(
-      `div.line.${row.kind === "entry" ? "" : "control"}.${row.verified ? "" : "unverified"}`,
+      `div.line.${rowStyle(row)}`,
       {},
-      el("span.name", {}, row.name, caveat),
-      el("span.plot", { "aria-hidden": true }, rules(), marks),
-      figure(found),
+      el("span.name", {}, chartName(row)),
+      el("span.plot", { "aria-hidden": true }, marks),
+      figure(gain),
     );
   };
-  const labels = ticks.map((t) => el("span.tick", { "--at": at(t) }, signed(t > 0 ? `+${t}` : t)));
-  const axis = el("div.line.axis", { "aria-hidden": true }, el("span.plot", {}, labels));
-  return el("div.chart", {}, shown.map(line), axis);
+  const labels = ticks.map((tick) => el("span.tick", { "--at": at(tick) }, gainTick(tick)));
+  const axis = el("div.line", { "aria-hidden": true }, el("span.plot", {}, labels));
+  return el("div.chart.gains", {}, shown.map(line), axis);
 }
 
-function heatCell(board, row, skill) {
-  if (!row.cells[skill]) return el("td.muted", { title: "not run" }, "–");
-  const [score, gain, clear] = row.cells[skill];
-  const paired = gain !== undefined;
-  const change = signed(`${gain > 0 ? "+" : ""}${Math.round(gain)}`);
-  const text = paired ? change : `${Math.round(score)}%`;
-  const title = `${row.name}, ${skill}: ${score}%${paired ? `, ${change} points over base` : ""}`;
-  const href = address({ entry: row.name, board, skill });
-  const content =
-    row.kind === "entry" ? el("a", { href, tabindex: -1, "aria-label": title }, text) : text;
-  const depth = `${Math.min(Math.abs(gain ?? 0) / FULL_COLOUR, 1) * 100}%`;
-  return el(
-    `td.${gain < 0 ? "down" : "up"}.${clear ? "clear" : ""}`,
-    { "--depth": depth, title },
-    content,
-  );
-}
+/** A, B, … Z, then AA. Numbers would be taken for ranks. */
+const letter = (n) =>
+  (n < 26 ? "" : letter(Math.floor(n / 26) - 1)) + String.fromCharCode(65 + (n % 26));
 
-function heatMap(id, skills, rows) {
-  const columns = rows.filter((row) => Object.keys(row.cells).length);
-  columns.sort((a, b) => (b.kind === "base") - (a.kind === "base"));
-  const top = (row) => {
-    const caveat = !row.verified && el("small", {}, "self-reported");
-    return el(`th.${row.kind === "entry" ? "" : "muted"}`, { scope: "col" }, row.name, caveat);
-  };
-  const line = (skill) =>
-    el(
-      "tr",
-      {},
-      el("th", { scope: "row" }, breakable(skill)),
-      columns.map((row) => heatCell(id, row, skill)),
-    );
-  const head = el("thead", {}, el("tr", {}, el("th", { scope: "col" }, "skill"), columns.map(top)));
-  const table = el(
-    "table.heat",
-    { keydown: moveInGrid, "--columns": columns.length },
-    head,
-    el("tbody", {}, skills.map(line)),
-  );
-  table.querySelector("a")?.setAttribute("tabindex", 0);
-  return scrolling("Gain by skill", table);
-}
-
-/** The heat map is one stop for Tab, and the arrow keys move to the nearest link. */
-function moveInGrid(event) {
-  const step = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] }[
-    event.key
+/** Points lie too close for their names, so each has a letter, which a table beside it explains. */
+function driftChart(rows) {
+  const points = rows
+    .map((row) => ({ row, gain: row.figures["over base"], drift: row.figures.drift }))
+    .filter(({ gain, drift }) => gain && drift)
+    .map((point, n) => ({ ...point, letter: letter(n) }));
+  if (!points.length) return nothing("No entry on this board has measured its drift yet.");
+  const prompt = rows.find((row) => row.kind === "prompt").figures["over base"];
+  const name = ({ row, letter }) => [el("b", {}, letter), " ", chartName(row)];
+  const columns = [
+    nameColumn("name", name),
+    numberColumn("over base", ({ gain }) => figure(gain)),
+    numberColumn("drift", ({ drift }) => figure(drift)),
   ];
-  if (!step || event.altKey || event.metaKey) return;
-  event.preventDefault();
-  let cell = event.target.closest("td");
-  do
-    cell =
-      event.currentTarget.rows[cell.parentNode.rowIndex + step[0]]?.cells[cell.cellIndex + step[1]];
-  while (cell && !cell.querySelector("a"));
-  if (!cell) return;
-  event.target.tabIndex = -1;
-  cell.querySelector("a").tabIndex = 0;
-  cell.querySelector("a").focus();
+  return el(
+    "div.trade-off",
+    {},
+    scatter(points, prompt),
+    grid("Gain against drift", columns, [["", points]]),
+  );
+}
+
+function scatter(points, prompt) {
+  const x = axisFor(points.map(({ drift }) => ({ ...drift, low: Math.max(0, drift.low) })));
+  const y = axisFor([...points.map(({ gain }) => gain), { value: prompt?.value ?? 0 }]);
+  const mark = ({ row, gain, drift, letter }) =>
+    el(
+      `span.mark.${rowStyle(row)}`,
+      { "--x": x.at(drift.value), "--y": y.at(gain.value) },
+      el("i.across", x.between(drift)),
+      el("i.upright", y.between(gain)),
+      el("b", { title: row.name }, letter),
+    );
+  const level = (style, value, label) =>
+    el(`span.level.${style}`, { "--y": y.at(value) }, el("small", {}, label));
+  return el(
+    "div.chart",
+    { "aria-hidden": true },
+    el("small", {}, "gain over base, in points"),
+    el(
+      "div.scatter",
+      {},
+      x.ticks.map((tick) => el("span.post", { "--x": x.at(tick) }, el("small", {}, signed(tick)))),
+      y.ticks.map((tick) => level(tick ? "" : "zero", tick, gainTick(tick))),
+      prompt && level("prompt", prompt.value, "the best prompt"),
+      points.map(mark),
+    ),
+    el("small.caption", {}, "drift, in nats a token"),
+  );
 }

@@ -19,59 +19,42 @@ function el(selector, attributes = {}, ...children) {
 const address = (route) => `#${new URLSearchParams(route)}`;
 const link = (route, ...children) => el("a", { href: address(route) }, children);
 const signed = (text) => String(text).replaceAll("-", "−");
+const counted = (count, noun, plural = `${noun}s`) => `${count} ${count === 1 ? noun : plural}`;
 
 /** The page's heading, which takes the focus after a link is followed. */
-function heading(text) {
-  document.title = `${text} · SkillBench`;
-  return el("h1", { tabindex: -1 }, text);
+const heading = (text) => el("h1", { tabindex: -1 }, breakable(text));
+
+function section(title, about, ...children) {
+  return el("section", {}, el("h2", {}, title), about && note(about), children);
 }
 
-function section(title, note, ...children) {
-  return el("section", {}, el("h2", {}, title), note && el("p.note", {}, note), children);
-}
+const note = (...children) => el("p.note", {}, children);
+const nothing = (...children) => el("p.empty", {}, children);
+const fold = (title, ...children) => el("details", {}, el("summary", {}, title), children);
+const badge = (text, tone) => el(`span.badge.${tone ?? ""}`, {}, text);
+const tile = (label, content) => el("div", {}, el("small", {}, label), " ", content);
+const missing = () => el("span.muted", { title: "no figure" }, "–");
+const outward = (href, text) => el("a", { href, rel: "nofollow noreferrer" }, text);
 
-/** A wide table scrolls within the page, by keyboard too. */
-function scrolling(label, table) {
-  return el("div.scroll", { role: "region", "aria-label": label, tabindex: 0 }, table);
-}
+/** Lines for a shell or for Python. They scroll, since a wrapped line would look like two. */
+const listing = (text) => el("pre.listing", { tabindex: 0 }, text);
 
-/** Each row starts with its heading. Columns from `numbersFrom` on are aligned right. */
-function grid(label, columns, rows, numbersFrom = columns.length) {
-  const cell = (tag, scope, content, n) =>
-    el(n >= numbersFrom ? `${tag}.number` : tag, { scope }, content);
-  const line = (row) => row.map((c, n) => (n ? cell("td", null, c, n) : cell("th", "row", c, n)));
-  const head = el(
-    "thead",
-    {},
-    el(
-      "tr",
-      {},
-      columns.map((c, n) => cell("th", "col", c, n)),
-    ),
-  );
-  const body = el(
-    "tbody",
-    {},
-    rows.map((row) => el("tr", {}, line(row))),
-  );
-  return scrolling(label, el("table", {}, head, body));
-}
+/** A name that may wrap after each underscore or slash, and nowhere else within a word. */
+const breakable = (name) => name.split(/(?<=[_/])/).map((word) => [word, el("wbr")]);
 
 /** A value with its interval. Weight and colour mark a gain that a paired test tells from zero. */
-function figure(found) {
-  if (!found) return el("span.muted", { title: "not available" }, "–");
-  const [value, ...interval] = signed(found.text).split(" ");
-  const title = "helped" in found ? `${found.helped} items helped, ${found.hurt} hurt` : null;
+function figure(estimate) {
+  if (!estimate) return missing();
+  const [value, ...interval] = signed(estimate.text).split(" ");
+  const title =
+    "helped" in estimate ? `${estimate.helped} items helped, ${estimate.hurt} hurt` : null;
   const parts = [el("b", {}, value), " ", el("small", {}, interval.join(" "))];
-  return el(`span.figure.${found.verdict ?? ""}`, { title }, parts);
+  return el(`span.figure.${estimate.verdict ?? ""}`, { title }, parts);
 }
 
 /** Names with their values. Only a web address becomes a link. */
 function facts(pairs) {
-  const linked = (text) =>
-    /^https?:\/\/\S+$/.test(text)
-      ? el("a", { href: text, rel: "nofollow noreferrer" }, text)
-      : text;
+  const linked = (text) => (/^https?:\/\/\S+$/.test(text) ? outward(text, text) : text);
   const pair = ([name, text]) => [el("dt", {}, name), el("dd", {}, linked(text))];
   return el("dl", {}, pairs.map(pair));
 }
@@ -94,4 +77,10 @@ function toggles(id, label, options, chosen, choose) {
       text,
     );
   return el("div.toggles", { role: "group", "aria-label": label }, options.map(button));
+}
+
+/** The button that shows the rest of a long list, and hides it again. */
+function showAll(route, things, change) {
+  const click = () => change({ all: route.all ? "" : 1 });
+  return el("button", { id: "all", click }, route.all ? "Show fewer" : `Show all ${things}`);
 }

@@ -1,175 +1,132 @@
-// An entry, and one skill's responses with and without its steering.
+// An entry's page: its card, its audit on each board, how to use it, and its runs.
 "use strict";
 
-const FIRST_ITEMS = 100;
-const FILTERS = ["all", "helped", "hurt", "unchanged"];
-const ENDINGS = { length: "ran out of tokens", looped: "ended in a loop" };
+const VERDICT_TONES = { yes: "better", no: "worse" };
 
-const trust = (entry) =>
-  el(
-    `span.badge.${entry.verified ? "better" : ""}`,
-    {},
-    entry.verified ? "verified" : "self-reported",
-  );
-const tile = (label, content) => el("div", {}, el("small", {}, label), content);
-const outOf = (scores) => `${+scores.reduce((a, b) => a + b, 0).toFixed(2)} / ${scores.length}`;
+const trust = (entry) => (entry.verified ? badge("verified", "better") : badge("self-reported"));
+
+async function loadEntry(index, name) {
+  const listed = find(index.entries, "name", name, "entry");
+  return { ...listed, ...(await load(listed.id)) };
+}
 
 async function entryPage(index, route) {
-  const entry = await load(find(index.entries, "name", route.entry, "entry").id);
-  if (route.skill) return skillPage(index, entry, route);
+  const entry = await loadEntry(index, route.entry);
+  const sample = entry.rerun ? entry.rerun.toLocaleString("en") : "a sample";
   const meaning = entry.verified
-    ? "A maintainer has regenerated a sample of its responses."
-    : "Its responses were scored again, but no maintainer has regenerated them.";
+    ? `A maintainer has generated ${sample} of its responses again.`
+    : "Its responses were scored again, but no maintainer has generated them again.";
   return [
-    heading(route.entry),
-    el("p.note", {}, trust(entry), " ", meaning),
+    heading(entry.name),
+    entry.description && el("p.lead.verbatim", {}, entry.description),
+    note(trust(entry), " ", meaning),
+    entry.flags.map((flag) => note(badge("flagged", "worse"), " ", flag)),
     facts(entry.card),
     entry.checks.length > 0 &&
-      el(
-        "details",
-        {},
-        el("summary", {}, "What was checked"),
-        el(
-          "ul",
-          {},
-          entry.checks.map((c) => el("li", {}, c)),
-        ),
-      ),
-    section(
-      "Results",
-      "",
-      entry.placings.map((placing) => placingCard(index, placing)),
-    ),
-    section(
-      "Directions",
-      `The entry's files are in leaderboard/submissions/${route.entry}/.`,
-      facts(entry.directions),
-    ),
-    section("Runs", "", entry.runs.map(runCard)),
+      fold("What was checked", el("ul", {}, entry.checks.map((check) => el("li", {}, check)))),
+    entry.placings.length > 0 && auditSection(index, entry, route),
+    usageSection(entry),
+    runsSection(entry),
   ];
 }
 
-function placingCard(index, placing) {
-  const board = find(index.boards, "id", placing.board, "board");
-  const result = ([column, found]) => found && tile(COLUMN_NAMES[column] ?? column, figure(found));
-  const line = ({ name, gain, base, steered }) => [
-    link({ entry: placing.name, board: board.id, skill: name }, name),
-    ...[outOf(base), outOf(steered), figure(gain), gain.helped, gain.hurt],
-  ];
-  const columns = ["skill", "base", "steered", "gain", "helped", "hurt"];
-  return el(
-    "article",
-    {},
-    el("h3", {}, link({ board: board.id }, board.title)),
-    el("p.note", {}, `${board.model} · ${placing.rank ? `rank ${placing.rank}` : placing.status}`),
-    el("div.tiles", {}, Object.entries(placing.figures).map(result)),
-    el(
-      "details",
-      {},
-      el("summary", {}, "Skills and responses"),
-      grid("Skills", columns, placing.skills.map(line), 1),
-      el("p.note", {}, "These intervals are not corrected for the number of skills."),
-    ),
+function auditSection(index, entry, route) {
+  const placing = route.board
+    ? find(entry.placings, "board", route.board, "result on the board")
+    : entry.placings[0];
+  const boardOf = ({ board }) => find(index.boards, "id", board, "board");
+  const models = new Set(entry.placings.map((each) => boardOf(each).model));
+  const option = ({ id, title, model }) => [id, models.size > 1 ? `${title}: ${model}` : title];
+  const options = entry.placings.map(boardOf).map(option);
+  const board = boardOf(placing);
+  const choose = (id) => go({ ...route, board: id });
+  const scores = Object.entries(placing.figures).filter(
+    ([name, estimate]) => estimate && name !== "drift" && !/^over \w+$/.test(name),
   );
-}
-
-function runCard(run) {
-  const part = (title, pairs) => pairs.length > 0 && [el("h4", {}, title), facts(pairs)];
-  return el(
-    "article",
-    {},
-    el("h3", {}, run.title, !run.ranked && el("small", {}, " on no board")),
-    run.command && el("pre.command", {}, run.command),
-    part("Steering", run.steering),
+  return section(
+    "Audit",
+    "Each gain is paired by item, in points, with its 95% interval. The answer is yes if that " +
+      `lies above 0, and no if it lies below +${index.smallestGain}. Otherwise there are too few ` +
+      "items to tell.",
+    options.length > 1 && toggles("placing", "Board", options, board.id, choose),
     el(
-      "details",
-      {},
-      el("summary", {}, "Arms and setup"),
-      part("Arms", run.arms),
-      part("Setup", run.setup),
-    ),
-  );
-}
-
-async function skillPage(index, entry, route) {
-  const board = find(index.boards, "id", route.board, "board");
-  const placing = find(entry.placings, "board", board.id, "board");
-  const skill = find(placing.skills, "name", route.skill, "skill");
-  const [questions, base, steered] = await Promise.all(skill.texts.map(loadTexts));
-  const words = "match" in placing.figures ? ["no match", "match"] : ["wrong", "right"];
-  const effect = (n) =>
-    ["hurt", "unchanged", "helped"][1 + Math.sign(skill.steered[n] - skill.base[n])];
-  const numbers = (show) =>
-    [...questions.keys()].filter((n) => show === "all" || effect(n) === show);
-  const show = FILTERS.includes(route.show) ? route.show : "all";
-  const item = (n) => {
-    const [question, answer] = questions[n];
-    const badge = el(
-      `span.badge.${{ helped: "better", hurt: "worse" }[effect(n)] ?? ""}`,
-      {},
-      effect(n),
-    );
-    return el(
-      "article.item",
-      {},
-      el("h2", {}, `Item ${n + 1} `, badge),
-      el("p.question", {}, question),
-      answer && el("p.note", {}, "Answer: ", el("code", {}, answer)),
-      el(
-        "div.pair",
-        {},
-        response("Base", base[n], skill.base[n], words),
-        response("Steered", steered[n], skill.steered[n], words),
-      ),
-    );
-  };
-  const change = (changes) => go({ ...route, ...changes });
-  const names = placing.skills.map(({ name }) => [name, name]);
-  const counted = FILTERS.map((name) => [name, `${name} ${numbers(name).length}`]);
-  const chosen = numbers(show);
-  const count = (marks) => el("span.figure", {}, el("b", {}, outOf(marks)));
-  return [
-    el(
-      "p.note",
+      "p",
       {},
       link({ board: board.id }, board.title),
-      " / ",
-      link({ entry: route.entry }, route.entry),
+      ` · ${board.model} · ${placing.rank ? `rank ${placing.rank}` : placing.status}`,
     ),
-    heading(skill.name),
-    el("p.note", {}, trust(entry), " ", board.model),
-    el(
-      "div.tiles",
-      {},
-      tile("base", count(skill.base)),
-      tile("steered", count(skill.steered)),
-      tile("gain", figure(skill.gain)),
-    ),
-    el(
-      "div.choices",
-      {},
-      choice("skill", "Skill", names, skill.name, (name) => change({ skill: name })),
-      toggles("show", "Show", counted, show, (name) => change({ show: name })),
-    ),
-    chosen.length
-      ? chosen.slice(0, route.all ? undefined : FIRST_ITEMS).map(item)
-      : el("p.empty", {}, `No item was ${show}.`),
-    chosen.length > FIRST_ITEMS &&
-      el(
-        "button",
-        { id: "all", click: () => change({ all: route.all ? "" : 1 }) },
-        route.all ? "Show fewer items" : `Show all ${chosen.length} items`,
-      ),
-  ];
+    el("div.tiles", {}, scores.map(([name, each]) => tile(columnLabel(index, name), figure(each)))),
+    placing.trainedOn.length > 0 && note(`It was trained on ${placing.trainedOn.join(", ")}.`),
+    auditTable(placing.audit),
+    downloads(`${entry.id}-audit`, `audit-${entry.name}`, "the audit"),
+    skillsFold(board, placing),
+  );
 }
 
-function response(arm, [text, extracted, ending], score, words) {
-  const remarks = [extracted && `read as ${extracted}`, ENDINGS[ending]].filter(Boolean).join(", ");
-  const verdict = el(score ? "span.better" : "span.worse", {}, words[score] ?? `scores ${score.toFixed(2)}`);
-  return el(
-    "div.response",
-    {},
-    el("h3", {}, `${arm} `, verdict, " ", el("small", {}, remarks)),
-    el("pre", {}, text),
+function auditTable(answers) {
+  const verdict = ({ verdict }) => verdict && badge(verdict, VERDICT_TONES[verdict]);
+  const columns = [
+    nameColumn("question", ({ question }) => question),
+    { label: "answer", cell: verdict },
+    numberColumn("figure", (answer) => figure(answer.figure)),
+    { label: "remark", cell: ({ remark }) => signedFigures(remark), style: "remark" },
+  ];
+  return grid("Audit", columns, [["", answers]], { class: "audit" });
+}
+
+/** A sentence, with a true minus sign before each negative number. */
+const signedFigures = (text) => text.replace(/(?<!\w)-(?=\d)/g, "−");
+
+function skillsFold(board, placing) {
+  const open = ({ name }) =>
+    link({ entry: placing.name, board: board.id, skill: name }, breakable(name));
+  const count = (arm) => numberColumn(arm, (skill) => outOf(skill[arm].scores[board.metric]));
+  const columns = [
+    nameColumn("skill", open),
+    numberColumn("gain", ({ gain }) => figure(gain)),
+    ...["base", "steered"].map(count),
+    ...["helped", "hurt"].map((effect) => numberColumn(effect, ({ gain }) => gain[effect])),
+  ];
+  return fold(
+    "Skills and responses",
+    grid("Skills", columns, [["", placing.skills]]),
+    note(MEANS_OVER_SKILLS, " These intervals are not corrected for the number of skills."),
+  );
+}
+
+function usageSection(entry) {
+  const { address, download, program } = entry.directions;
+  const clone = link({ page: "submit" }, "a clone");
+  const file = { href: download, download: "directions.safetensors" };
+  return section(
+    "Steer with it",
+    ["In the root of ", clone, ", these lines steer the model with the settings of its run."],
+    listing(program),
+    download
+      ? el(
+          "p.actions",
+          {},
+          el("a.button", file, "Download the direction file"),
+          el("small", {}, "To use it outside a clone, give its path to open_directions."),
+        )
+      : note("The direction file is on the Hugging Face Hub, at ", el("code", {}, address), "."),
+    fold("The file's origin and hashes", facts(entry.hashes)),
+  );
+}
+
+function runsSection({ runs }) {
+  const part = (title, pairs) => pairs.length > 0 && [el("h4", {}, title), facts(pairs)];
+  const settings = (run) =>
+    fold(
+      `Settings of ${run.study}, on ${run.model}`,
+      [part("Setup", run.setup), part("Arms", run.arms), part("Steering", run.steering)],
+    );
+  const ranked = runs.filter((run) => run.command);
+  const others = runs.filter((run) => !run.command);
+  return section(
+    "Run it again",
+    "Each command makes one of its ranked runs again, in the root of a clone.",
+    ranked.map((run) => el("div.run", {}, el("pre.command", {}, run.command), settings(run))),
+    others.length > 0 && fold(counted(others.length, "further run"), others.map(settings)),
   );
 }

@@ -19,7 +19,7 @@ async function load(name) {
   return received.get(name);
 }
 
-/** Questions and responses are deflated JSON in base64. */
+/** Responses are deflated JSON in base64. */
 async function loadTexts(name) {
   const bytes = Uint8Array.from(atob(await load(name)), (c) => c.charCodeAt(0));
   const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
