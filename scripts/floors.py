@@ -23,8 +23,6 @@ _CORE_NAMES = """
 """
 CORE = [f"tests/skillbench/test_{name}.py" for name in _CORE_NAMES.split()]
 CORE += ["tests/harness_plugins/test_steered_hf.py", "tests/released"]
-# The newer versions are still on the path, and may announce plugins that the older ones lack.
-PYTEST = ["-q", "--disable-plugin-autoload", "-p", "xdist", "-p", "skillbench.testing.plugin"]
 
 
 def floors() -> dict[str, str]:
@@ -38,13 +36,20 @@ def floors() -> dict[str, str]:
     }
 
 
-def overlay(folder: Path) -> list[str]:
-    """Make an environment that falls back on this one's packages, and return its `python -m`."""
-    builder = venv.EnvBuilder(symlinks=sys.platform != "win32")
+def overlay(folder: Path, lowered: list[str]) -> list[str]:
+    """Make an environment that falls back on this one's packages, and return its `python -m`.
+
+    The metadata of the `lowered` ones is left out: it may announce plugins that older ones lack.
+    """
+    builder = venv.EnvBuilder(symlinks=True)
     builder.create(folder)
-    packages = sysconfig.get_path("purelib", "venv", {"base": str(folder)})
-    borrowed = f"import site; site.addsitedir({sysconfig.get_path('purelib')!r})\n"
-    Path(packages, "development.pth").write_text(borrowed, encoding="utf-8")
+    (borrowed := folder / "borrowed").mkdir(exist_ok=True)
+    hidden = tuple(f"{name.replace('-', '_')}-" for name in lowered)
+    for entry in Path(sysconfig.get_path("purelib")).iterdir():
+        if not (entry.name.lower().startswith(hidden) or (borrowed / entry.name).is_symlink()):
+            (borrowed / entry.name).symlink_to(entry)
+    hook = Path(sysconfig.get_path("purelib", "venv", {"base": str(folder)}), "borrowed.pth")
+    hook.write_text(f"import site; site.addsitedir({str(borrowed)!r})\n", encoding="utf-8")
     return [builder.ensure_directories(folder).env_exe, "-m"]
 
 
@@ -55,16 +60,13 @@ def main() -> int:
     )
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the environment here")
     options, tests = parser.parse_known_args()
-    pins = [
-        f"{name}=={floors()[name]}" for name in ("transformers", "huggingface-hub", *options.also)
-    ]
+    lowered = ["transformers", "huggingface-hub", *options.also]
+    pins = [f"{name}=={floors()[name]}" for name in lowered]
     print(*pins, flush=True)
     with tempfile.TemporaryDirectory() as scratch:
-        python = overlay((options.keep or Path(scratch)).resolve())
+        python = overlay((options.keep or Path(scratch)).resolve(), lowered)
         installed = subprocess.call([*python, "pip", "install", "--quiet", "--no-compile", *pins])
-        return installed or subprocess.call(
-            [*python, "pytest", *PYTEST, *(tests or CORE)], cwd=ROOT
-        )
+        return installed or subprocess.call([*python, "pytest", "-q", *(tests or CORE)], cwd=ROOT)
 
 
 if __name__ == "__main__":
