@@ -3,7 +3,6 @@
 import logging
 import shlex
 import sys
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
@@ -91,6 +90,7 @@ def submit(
     device_map: options.DeviceMap = None,
     batch_size: options.BatchSize = None,
     ray: options.Ray = None,
+    vllm: options.Vllm = None,
     submissions: Annotated[Path, Option(help="The folder of entries.")] = Path(
         "leaderboard/submissions"
     ),
@@ -100,7 +100,7 @@ def submit(
 
     It first runs whatever the boards and the audit still need. The same command resumes that.
     """
-    from skillbench.engine import open_engine
+    from skillbench.engine import Backend, open_engine
     from skillbench.exchange import open_directions
     from skillbench.interventions.settings import Settings
     from skillbench.leaderboard.entries import Card, pack
@@ -150,12 +150,17 @@ def submit(
     declared = {"hub": _hub_address(source, direction_set), "split": trained_on}
     card = Card.parse(about | {"description": description, "directions": declared})
 
+    def load(spec: ModelSpec) -> Backend:
+        backend = open_engine(spec, batch_size=batch_size, ray=ray, vllm=vllm)
+        if audit:  # a back end that cannot measure drift says so now, not after the other runs
+            list(backend.stream_divergences([]))
+        return backend
+
     with TemporaryDirectory() as scratch:
         direction_set.save(file := Path(scratch, "directions.safetensors"))
         card = filled_in(card, file, planned)  # a wrong card fails now, not after generating
         logging.getLogger("skillbench.studies").setLevel(logging.INFO)
         spec = ModelSpec(model, revision, dtype, device, device_map)
-        load = partial(open_engine, batch_size=batch_size, ray=ray)
         command = shlex.join(["skillbench", *context.obj])
         completion = Completion(spec, load, Neighbours(submissions, marks), alone, command)
         made = [*ready, *map(completion.complete, pending)]

@@ -84,7 +84,7 @@ class VllmBackend(Backend):
     ) -> Iterator[tuple[int, float]]:
         raise InputError(
             "drift needs every logit, which a vLLM server does not give; measure it without "
-            "--vllm, or leave it out with --no-drift where the command has that"
+            "--vllm, or leave it out: audit and tune take --no-drift, and submit --no-audit"
         )
 
     def _budget(self, request: Request) -> int:

@@ -20,8 +20,6 @@ from transformers import AutoModelForCausalLM, DynamicCache
 
 from skillbench.models.blocks import editing
 
-CHUNK = 3
-
 
 class WithoutSkillBench(pickle.Unpickler):
     def find_class(self, module, name):
@@ -113,14 +111,14 @@ class ScriptedServer:
         def edit(block, hidden):
             return self._run_hook(self.worker, "request", hook, block, hidden[0])[None]
 
-        logits = []
-        for start in range(cache.get_seq_length(), len(tokens), CHUNK):
+        logits, size = [], max(3, len(tokens) // 2)
+        for start in range(cache.get_seq_length(), len(tokens), size):
             self.worker.model_runner.requests["request"] = SimpleNamespace(
                 num_computed_tokens=start
             )
             blocks = [b for b in hook.blocks if not self.skips(b, start)] if hook else []
             with editing(self.model.model.layers, blocks, edit):
-                chunk = torch.tensor([tokens[start : start + CHUNK]])
+                chunk = torch.tensor([tokens[start : start + size]])
                 logits += self.model(chunk, past_key_values=cache).logits[0]
         return logits
 

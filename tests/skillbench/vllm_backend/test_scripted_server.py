@@ -14,8 +14,12 @@ from skillbench.engine.backend import in_order
 from skillbench.engine.loops import LoopDetector
 from skillbench.engine.vllm.backend import _LOOPS, VllmBackend
 from skillbench.interventions.steering import intervention_of
+from skillbench.leaderboard.runs.lm_eval_output import open_run
 from skillbench.leaderboard.runs.records import weights_differ
 from skillbench.models.spec import ModelSpec
+from skillbench.tasks.protocols import PROTOCOLS
+
+pytestmark = pytest.mark.filterwarnings("ignore:`past_key_values` is deprecated")
 
 PROMPT = (5, 60, 17, 90, 33, 120, 8)
 
@@ -337,3 +341,34 @@ def test_try_and_extract_take_the_option(server, model_folder, direction_file, t
     assert shown[0] == shown[1]
     assert len(server.generated) == 2
     torch.testing.assert_close(*extracted, atol=1e-3, rtol=1e-3)
+
+
+def test_a_run_has_the_engines_records(server, model_folder, direction_file, tmp_path, monkeypatch):
+    monkeypatch.setitem(PROTOCOLS, "lite", replace(PROTOCOLS["lite"], max_new_tokens=3))
+    command = ["run", "steerability", "--model", model_folder, "--directions", direction_file]
+    command += ["--skills", "list_length", "--limit", "1", "--arms", "own", "--alpha", "20"]
+    assert not main([*command, "--dtype", "float32", "-o", str(tmp_path / "here")])
+    assert not main([*command, "--vllm", server.url, "-o", str(tmp_path / "there")])
+    here, there = (open_run(tmp_path / name) for name in ("here", "there"))
+    assert sorted(map(repr, there.records)) == sorted(map(repr, here.records))
+    assert (len(server.generated), there.info.hardware[-4:]) == (2, "vLLM")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "audit -o out",
+        "run side-effects -o out",
+        "run tune -o out",
+        "submit --name entry --author A --method random --trained-on train",
+    ],
+)
+def test_commands_refuse_drift_before_any_work(
+    server, model_folder, direction_file, tmp_path, monkeypatch, capsys, command
+):
+    monkeypatch.chdir(tmp_path)
+    server.mishaps = [400] * 200  # so that a command which does start on other work fails at once
+    shared = ["--model", model_folder, "--directions", direction_file, "--vllm", server.url]
+    assert main([*command.split(), *shared, "--limit", "1"]) == 2
+    assert "drift needs every logit" in capsys.readouterr().err
+    assert not [body for body in server.bodies if "model" in body]
