@@ -372,3 +372,21 @@ def test_commands_refuse_drift_before_any_work(
     assert main([*command.split(), *shared, "--limit", "1"]) == 2
     assert "drift needs every logit" in capsys.readouterr().err
     assert not [body for body in server.bodies if "model" in body]
+
+
+def test_steered_hf_takes_the_argument(server, model_folder, direction_file):
+    from lm_eval.api.instance import Instance
+
+    from skillbench.harness_plugins.steered_hf import SteeredHF
+
+    server.load(model_folder, max_model_len=12)
+    shared = {"directions": direction_file, "select": "a", "alpha": 20, "dtype": "float32"}
+    models = [
+        SteeredHF(model_folder, vllm=server.url, device="cuda:0", **shared),
+        SteeredHF(model_folder, max_length=10, **shared),
+    ]
+    asked = [Instance("generate_until", {}, ("Two and two", {"until": [], "max_gen_toks": 4}), 0)]
+    texts = [Instance("loglikelihood_rolling", {}, ("More text than one window holds.",), 0)]
+    there, here = ((lm.generate_until(asked), lm.loglikelihood_rolling(texts)) for lm in models)
+    assert there == (here[0], pytest.approx(here[1], abs=1e-3))
+    assert models[0].get_model_info()["engine_path"] == "vllm"
