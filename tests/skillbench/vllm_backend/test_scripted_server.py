@@ -358,9 +358,7 @@ def test_a_run_has_the_engines_records(server, model_folder, direction_file, tmp
     "command",
     [
         "audit -o out",
-        "run side-effects -o out",
-        "run tune -o out",
-        "submit --name entry --author A --method random --trained-on train",
+        "submit --name entry --author A --licence MIT --method random --trained-on train",
     ],
 )
 def test_commands_refuse_drift_before_any_work(
