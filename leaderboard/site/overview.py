@@ -86,7 +86,7 @@ def _rows(boards: Sequence[Board]) -> Iterator[Row]:
             "model": board.model,
             "metric": board.track.metric,
             **{kind: _control(board, kind).score for kind in ("base", "prompt")},
-            "top entry": leader and leader.name,
-            "steered": leader and leader.score,
-            **{f"over {rival}": leader and gain(leader) for rival, gain in _GAINS.items()},
+            "top entry": leader.name if leader else None,
+            "steered": leader.score if leader else None,
+            **{f"over {rival}": gain(leader) for rival, gain in _GAINS.items() if leader},
         }
