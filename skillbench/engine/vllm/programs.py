@@ -51,7 +51,7 @@ class _Recorder(TorchDispatchMode):
     """Notes the operations that depend on the state. What the others compute is a constant."""
 
     def __init__(self, state: Tensor) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self.steps: list[Step] = []
         self.constants: dict[str, Tensor] = {}
         self._names = {state: "state"}  # of the tensors that depend on it, which hash by identity

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from torch import nn
 from transformers import AutoConfig, AutoTokenizer, GenerationConfig
@@ -48,7 +48,6 @@ class Expected:
         if spec.dtype not in ("auto", *DTYPES):
             raise unknown("dtype", spec.dtype, ["auto", *DTYPES])
         self._spec = spec
-        self._outline: Any = nn.Module()
         with loading(spec.name):
             self.config = AutoConfig.from_pretrained(spec.name, revision=spec.revision)
             self.tokenizer = AutoTokenizer.from_pretrained(spec.name, revision=spec.revision)
@@ -56,7 +55,8 @@ class Expected:
             generation = GenerationConfig.from_pretrained(spec.name, revision=spec.revision)
         except OSError:  # the checkpoint has none
             generation = GenerationConfig.from_model_config(self.config)
-        self._outline.config, self._outline.generation_config = self.config, generation
+        self._outline = nn.Module()  # for the functions that take a model and need no weights
+        vars(self._outline).update(config=self.config, generation_config=generation)
         self.end_tokens = end_tokens(self._outline, self.tokenizer)
         self._text_config = text_config(self._outline)
         self.context: int | None = getattr(self._text_config, "max_position_embeddings", None)
