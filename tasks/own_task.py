@@ -100,6 +100,8 @@ class _Items:
 
 def _suite(table: Table) -> Suite[OwnDoc]:
     skills, named = names_in(table, "skill", table.path.stem), splits_in(table)
+    if "average" in skills:
+        raise InputError(f"{table.path}: reports keep 'average' for a row; rename that skill")
     by_skill: dict[str, dict[str, list[OwnDoc]]] = {skill: {} for skill in sorted(set(skills))}
     for doc in _docs(table, skills, named):
         by_skill[doc["skill"]].setdefault(doc["split"], []).append(doc)

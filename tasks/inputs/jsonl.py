@@ -1,6 +1,7 @@
 """Reading a user's JSON Lines file, with errors that name the line."""
 
 import json
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -64,11 +65,21 @@ def at_line(path: Path, number: int) -> Iterator[None]:
         raise InputError(f"{path}, line {number}: {error}") from None
 
 
+def each_key_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A JSON object. Python's parser would keep the last value of a key that is given twice."""
+    if len(fields := dict(pairs)) < len(pairs):
+        ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
+        raise InputError(f"the key {key!r:.70} is given twice; keep one")
+    return fields
+
+
 def _parse(line: str) -> dict[str, Any]:
     if len(line.encode()) > MAX_LINE:
         raise InputError("the line is over the limit of 4 MiB; shorten it")
     try:
-        row = json.loads(line)
+        row = json.loads(line, object_pairs_hook=each_key_once)
+    except InputError:
+        raise
     except (ValueError, RecursionError) as error:
         cause = getattr(error, "msg", first_line(error))
         raise InputError(f"not JSON ({cause}); write one object on each line") from None

@@ -55,6 +55,9 @@ def read_labelled(data: Data, columns: Columns = None) -> dict[str, Classes]:
 
 def labelled_of(table: Table) -> Labelled:
     """Where no row names a split, a fifth of each class is `validation` and the rest is `train`."""
+    if unread := _unread_message_keys(table):
+        listed = ", ".join(map(repr, unread))
+        logger.warning("%s: reading each message's role and content, not %s.", table.path, listed)
     for name, layout in _PAIRS.items():
         if table.layout is layout:
             return _pairs(table, name)
@@ -160,6 +163,13 @@ def _turns(row: Row, column: str, role: str) -> tuple[Message, ...]:
 def _message(given: Mapping[Any, Any]) -> Message:
     fields = {str(key).strip().lower(): value for key, value in given.items()}
     return Message(text_in(fields, "role").strip().lower(), text_in(fields, "content"))
+
+
+def _unread_message_keys(table: Table) -> list[str]:
+    cells = (cell for row in table.rows.values() for cell in row.values() if isinstance(cell, list))
+    messages = (message for cell in cells for message in cell if isinstance(message, dict))
+    keys = {str(key): None for each in messages for key, value in each.items() if value is not None}
+    return [key for key in keys if key.strip().lower() not in Message._fields]
 
 
 def _no_chat(column: str) -> InputError:

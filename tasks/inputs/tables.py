@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from skillbench.tasks.inputs.columns import Columns, Layout, Naming
 from skillbench.tasks.inputs.errors import InputError, first_line
-from skillbench.tasks.inputs.jsonl import opened, read_rows
+from skillbench.tasks.inputs.jsonl import each_key_once, opened, read_rows
 from skillbench.tasks.inputs.sheets import Sheet, read_sheet
 
 if TYPE_CHECKING:
@@ -114,13 +114,15 @@ def _sheet_rows(sheet: Sheet, path: Path, naming: Naming) -> dict[str, _Cells]:
 
 
 def _json_rows(path: Path) -> dict[str, _Cells]:
-    """Either suffix is found on either form: an array, or an object on each line."""
+    """Either suffix may stand on either form: an array, or an object on each line."""
     with opened(path) as file:
         text = file.read()
     if not text.lstrip().startswith("["):
         return {f"line {number}": list(row.items()) for number, row in read_rows(path)}
     try:
-        rows = json.loads(text)
+        rows = json.loads(text, object_pairs_hook=each_key_once)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
     except (ValueError, RecursionError) as error:
         raise InputError(
             f"{path} is not JSON ({first_line(error)}); write one array of objects"

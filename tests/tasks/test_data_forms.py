@@ -179,3 +179,16 @@ def test_a_damaged_container(tmp_path, name, content, message):
 def test_a_count_agrees_with_its_noun():
     assert [counted(n, "row") for n in (0, 1, 1200)] == ["0 rows", "1 row", "1,200 rows"]
     assert counted(2, "entry", "entries") == "2 entries"
+
+
+@pytest.mark.parametrize("form", ["{}", "[{}]"])
+def test_a_json_key_that_is_given_twice_is_named(tmp_path, form):
+    (path := tmp_path / "d.json").write_text(form.format('{"text": "a", "label": 1, "label": 2}'))
+    with pytest.raises(InputError, match="the key 'label' is given twice"):
+        read_labelled(path)
+
+
+def test_a_messages_other_keys_are_named(caplog):
+    message = {"Role": "user", "content": "Hi", "tool_calls": [1], "name": None}
+    read_labelled([{"messages": [message], "label": "a"}])
+    assert "role and content, not 'tool_calls'." in caplog.text

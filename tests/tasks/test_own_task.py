@@ -162,3 +162,8 @@ def test_another_package_registers_a_suite(tmp_path, monkeypatch):
     for name, message in {"words": "no Suite", "gone": "cannot load", "speling": "mean"}.items():
         with pytest.raises(InputError, match=message):
             find_suite(name)
+
+
+def test_no_skill_takes_the_name_of_a_reports_last_row():
+    with pytest.raises(InputError, match="rename that skill"):
+        read_task([{"question": "Mean of 1, 3?", "answer": 2, "skill": "average", "split": "test"}])
