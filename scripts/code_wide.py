@@ -5,11 +5,9 @@ the code that the model writes, in the sandbox.
 """
 
 import argparse
-import shlex
-import sys
 from pathlib import Path
 
-from skillbench.cli import main
+from skillbench.cli.batch import run_commands
 from skillbench.tasks.code.pairs import DIRECTIONS
 
 STAGES = ("extract", "mean-diff", "train", "evolution", "reps")
@@ -55,8 +53,4 @@ if __name__ == "__main__":
     add("--checkpoints", nargs="+", type=int, default=[10, 50, 200], help="RePS steps to score")
     add("--train-batch", type=int, default=1, help="triplets in a step of RePS")
     add("--limit", type=int, help="items and training texts for each pair, for a trial")
-    for command in commands(parser.parse_args()).values():
-        words = list(map(str, command))
-        print(shlex.join(["skillbench", *words]), file=sys.stderr)
-        if status := main(words):
-            sys.exit(status)
+    run_commands(commands(parser.parse_args()).values())

@@ -5,12 +5,10 @@ the code that the models write, in the sandbox.
 """
 
 import argparse
-import shlex
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from skillbench.cli import main
+from skillbench.cli.batch import run_commands
 from skillbench.tasks.code.pairs import DIRECTIONS
 
 MATH = ("steerability", "composition", "tune", "interaction", "arithmetic")
@@ -60,7 +58,4 @@ if __name__ == "__main__":
     parser.add_argument("--dtype", default="auto", help="bfloat16 rounds away some weak steering")
     options = parser.parse_args()
     for model in options.models:
-        for command in commands(model, options):
-            print(shlex.join(["skillbench", *map(str, command)]), file=sys.stderr)
-            if status := main(list(map(str, command))):
-                sys.exit(status)
+        run_commands(commands(model, options))

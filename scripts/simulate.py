@@ -77,11 +77,11 @@ class World:
 
 
 def coverage(world: World, trials: int) -> float:
-    found = (
+    intervals = (
         estimate(new) if world.down is None else difference(new, old)
         for new, old in world.samples(trials)
     )
-    return sum(each.low <= world.truth <= each.high for each in found) / trials
+    return sum(each.low <= world.truth <= each.high for each in intervals) / trials
 
 
 def failures(world: World, trials: int, margin: float = 0.0) -> float:

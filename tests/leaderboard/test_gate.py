@@ -73,9 +73,9 @@ def test_a_sample_too_small_for_the_named_drop_fails():
 @pytest.mark.parametrize("total", [1, 4])
 @pytest.mark.parametrize("gate", [regression, superiority])
 def test_too_few_clusters_never_pass(gate, total, bounds):
-    found = gate(*flips(total, 0, total), bounds=bounds)
-    assert not found.passed
-    assert found.message.startswith("No verdict")
+    outcome = gate(*flips(total, 0, total), bounds=bounds)
+    assert not outcome.passed
+    assert outcome.message.startswith("No verdict")
 
 
 @pytest.mark.parametrize(

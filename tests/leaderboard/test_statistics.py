@@ -40,44 +40,46 @@ def flips(helped, hurt, total):
     return sample([100] * helped + [0] * hurt + rest), sample([0] * helped + [100] * hurt + rest)
 
 
-def width(found):
-    return found.high - found.low
+def width(measured):
+    return measured.high - measured.low
 
 
 def test_skills_weigh_the_same_whatever_their_size():
-    found = estimate(right(10, 10, skill="a") | right(0, 90, skill="b", size=3))
-    assert (found.value, found.items, found.clusters) == (50, 100, 40)
-    assert found.low < 50 < found.high
+    measured = estimate(right(10, 10, skill="a") | right(0, 90, skill="b", size=3))
+    assert (measured.value, measured.items, measured.clusters) == (50, 100, 40)
+    assert measured.low < 50 < measured.high
 
 
 @pytest.mark.parametrize("count", [0, 1, 20, 50, 93, 100])
 def test_a_score_is_close_to_wilsons_and_never_narrower(count):
-    found, wilson = estimate(right(count, 100)), stats.binomtest(count, 100)
+    measured, wilson = estimate(right(count, 100)), stats.binomtest(count, 100)
     low, high = (100 * end for end in wilson.proportion_ci(method="wilson"))
-    assert (found.low, found.high) == pytest.approx((low, high), abs=0.2)
-    assert found.low <= low + 1e-9
-    assert found.high >= high - 1e-9
+    assert (measured.low, measured.high) == pytest.approx((low, high), abs=0.2)
+    assert measured.low <= low + 1e-9
+    assert measured.high >= high - 1e-9
 
 
 @pytest.mark.parametrize("hair", [1e-12, 1e-9, 1e-6])
 def test_a_score_a_hair_from_its_bound_has_an_interval(hair):
-    found = estimate(sample([100 - 30 * hair] + [100] * 29))
-    assert 85 < found.low < 89
-    assert found.high == pytest.approx(100)
+    measured = estimate(sample([100 - 30 * hair] + [100] * 29))
+    assert 85 < measured.low < 89
+    assert measured.high == pytest.approx(100)
 
 
 def test_unbounded_values_get_the_paired_t_test():
     new, old = np.random.default_rng(0).normal(-20, 3, (2, 25))
-    found, t = difference(sample(new), sample(old), bounds=None), stats.ttest_rel(new, old)
-    assert (found.low, found.high, found.p) == pytest.approx((*t.confidence_interval(), t.pvalue))
+    measured, t = difference(sample(new), sample(old), bounds=None), stats.ttest_rel(new, old)
+    assert (measured.low, measured.high, measured.p) == pytest.approx(
+        (*t.confidence_interval(), t.pvalue)
+    )
 
 
 @pytest.mark.parametrize(("helped", "hurt"), [(30, 15), (12, 20), (9, 2), (50, 50)])
 def test_p_is_close_to_mcnemars(helped, hurt):
-    found = difference(*flips(helped, hurt, 500))
+    measured = difference(*flips(helped, hurt, 500))
     mcnemar = stats.chisquare([helped, hurt]).pvalue
-    assert found.p == pytest.approx(mcnemar, rel=0.03)
-    assert (found.helped, found.hurt) == (helped, hurt)
+    assert measured.p == pytest.approx(mcnemar, rel=0.03)
+    assert (measured.helped, measured.hurt) == (helped, hurt)
 
 
 @pytest.mark.parametrize("bounds", [(0, 100), None])
@@ -122,11 +124,11 @@ def test_any_small_design_gives_plain_consistent_numbers():
                 values = 100 * (rng.random(total) < rng.choice([0, 0.5, 1]))
                 arm |= sample(values, str(skill), size, draws)
         score, change, back = estimate(old), difference(new, old), difference(old, new)
-        for found, least in ((score, 0), (change, -100)):
-            assert least <= found.low <= found.value <= found.high <= 100
-            assert width(found) > 0
-            assert {type(field) for field in asdict(found).values()} == {int, float}
-            json.dumps(asdict(found), allow_nan=False)
+        for measured, least in ((score, 0), (change, -100)):
+            assert least <= measured.low <= measured.value <= measured.high <= 100
+            assert width(measured) > 0
+            assert {type(field) for field in asdict(measured).values()} == {int, float}
+            json.dumps(asdict(measured), allow_nan=False)
         assert (change.p < 0.05) == (not change.low <= 0 <= change.high)
         assert (back.low, back.high) == pytest.approx((-change.high, -change.low), abs=1e-4)
         assert (change.verdict is None) == (change.clusters < 5)
@@ -158,7 +160,7 @@ def test_bad_samples_are_refused(new, old, message):
 
 
 @pytest.mark.parametrize(
-    ("found", "text"),
+    ("measured", "text"),
     [
         (Estimate(41.23, 38.01, 44.49, 9, 9), "41.2 [38.0, 44.5]"),
         (Difference(4.1, 1.0, 7.2, 9, 9, 0.01, 1, 0), "+4.1 [1.0, 7.2]"),
@@ -167,8 +169,8 @@ def test_bad_samples_are_refused(new, old, message):
         (Difference(-1e-17, -3, 3, 9, 9, 1, 1, 1), "+0.0 [-3.0, 3.0]"),
     ],
 )
-def test_text(found, text):
-    assert str(found) == text
+def test_text(measured, text):
+    assert str(measured) == text
 
 
 def test_by_skill():
@@ -196,10 +198,10 @@ def test_kappa_is_scikit_learns():
 
 @pytest.mark.parametrize("total", [30, 50, 100])
 def test_exact_coverage_of_a_score_at_every_rate(total):
-    found = [estimate(right(count, total)) for count in range(total + 1)]
+    measured = [estimate(right(count, total)) for count in range(total + 1)]
     truths = np.linspace(0.1, 99.9, 999)
     chances = stats.binom.pmf(np.arange(total + 1)[:, None], total, truths / 100)
-    covered = (chances * [(each.low <= truths) & (truths <= each.high) for each in found]).sum(0)
+    covered = (chances * [(each.low <= truths) & (truths <= each.high) for each in measured]).sum(0)
     assert covered.min() >= 0.93
     assert covered[(truths >= 20) & (truths <= 80)].max() <= 0.98
 
@@ -228,5 +230,5 @@ def test_a_tie_prints_the_same_however_its_items_fall_into_skills():
     for seed in range(50):
         counts = np.random.default_rng(seed).multinomial(150, [1 / 16] * 16)
         skills = [right(count, 30, skill=f"s{n}") for n, count in enumerate(counts)]
-        found = estimate({item: seen for skill in skills for item, seen in skill.items()})
-        assert str(found).startswith("31.2 ")
+        measured = estimate({item: seen for skill in skills for item, seen in skill.items()})
+        assert str(measured).startswith("31.2 ")

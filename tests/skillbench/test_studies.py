@@ -45,12 +45,12 @@ def steerings(plan):
 
 def with_scores(plan, score, model, tokenizer):
     """A real run of the plan, in which `score(record)` has replaced each accuracy."""
-    found = Experiment(plan).run(Cache(Engine(model, tokenizer, progress=False)))
+    finished = Experiment(plan).run(Cache(Engine(model, tokenizer, progress=False)))
     records = [
         replace(r, scores=r.scores | score(r)) if r.response is not None else r
-        for r in found.records
+        for r in finished.records
     ]
-    return Run(found.info, records)
+    return Run(finished.info, records)
 
 
 def index(record):
@@ -81,13 +81,13 @@ def test_an_interactions_sum_is_not_rescaled_whatever_was_tuned(directions):
 def test_gamma_is_the_joint_gain_less_the_single_ones(directions, model, tokenizer):
     right = {"base": 1, "modulo_operation": 2, "compare_values": 4}
     choices = Choices(directions, protocol=SHORT, skills=["greatest_common_divisor"], limit=10)
-    found = with_scores(
+    finished = with_scores(
         interaction.plan(choices),
         lambda r: {"acc": int(index(r) < right.get(r.arm, 9))},
         model,
         tokenizer,
     )
-    (row,) = interaction.report(found).tables[0].rows
+    (row,) = interaction.report(finished).tables[0].rows
     assert [row["Δi"], row["Δj"], row["Δij"], row["Γ"].value] == pytest.approx([10, 30, 80, 40])
 
 
@@ -97,8 +97,8 @@ def test_the_verdict_tells_format_and_one_answer_from_skill(directions, model, t
         return {"acc": yes * (record.arm == "own"), "acc_lenient": yes}
 
     plan = steerability.plan(Choices(directions, protocol=SHORT, skills=["detect_carry"]))
-    found = with_scores(plan.narrowed(["own", "random"]), score, model, tokenizer)
-    gain, format = verdicts(found, "own")[:2]
+    finished = with_scores(plan.narrowed(["own", "random"]), score, model, tokenizer)
+    gain, format = verdicts(finished, "own")[:2]
     assert gain.startswith("own: +50.0 points over base [")
     assert "; better than a random direction" in gain
     assert "; not distinguishable from always giving the commonest answer" in gain
@@ -108,11 +108,11 @@ def test_the_verdict_tells_format_and_one_answer_from_skill(directions, model, t
 def test_tuning_finds_the_planted_setting_on_validation(directions, model, tokenizer):
     choices = Choices(directions, protocol=SHORT, skills=["list_index", "list_length"], limit=2)
     plan = tune.plan(choices, alphas=[1, 2], bands=["50%", "1"])
-    found = with_scores(
+    finished = with_scores(
         plan, lambda r: {"acc": int((r.skill, r.arm) == ("list_index", "-2@1"))}, model, tokenizer
     )
-    assert {record.split for record in found.records} == {"validation"}
-    tuned = tune.tuned(found, directions)
+    assert {record.split for record in finished.records} == {"validation"}
+    tuned = tune.tuned(finished, directions)
     best = steerings(plan)["-2@1"][0]
     again = steerings(steerability.plan(Choices(tuned, skills=["list_index"], limit=1)))["own"][0]
     torch.testing.assert_close(again.offsets, best.offsets)
@@ -124,9 +124,9 @@ def test_tuning_finds_the_planted_setting_on_validation(directions, model, token
 def test_the_slope_is_the_derivative_of_the_answers_likelihood(directions, model, tokenizer):
     choices = Choices(directions, skills=["list_index"], limit=3)
     plan = tune.plan(choices, alphas=[0.05, 0.1], bands=["all"], likelihood=True)
-    found = Experiment(plan).run(Cache(Engine(model, tokenizer, progress=False)))
-    slope = tune.report(found).tables[1].rows[0]["slope"].value
-    rise = findings.gain(found, "+0.1@all", "-0.1@all").value
+    finished = Experiment(plan).run(Cache(Engine(model, tokenizer, progress=False)))
+    slope = tune.report(finished).tables[1].rows[0]["slope"].value
+    rise = findings.gain(finished, "+0.1@all", "-0.1@all").value
     assert slope == pytest.approx(rise / 0.2, rel=0.05)
     assert abs(slope) > 1e-3
 
