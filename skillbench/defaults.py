@@ -1,4 +1,4 @@
-"""The default model, and the directions that ship for it."""
+"""The default model, the directions that ship for it, and the names that steering reserves."""
 
 from pathlib import Path
 
@@ -6,6 +6,8 @@ from skillbench.tasks.inputs.errors import InputError
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 SHIPPED_DIRECTIONS = Path(__file__).parent / "data" / "SmolLM2-360M-Instruct.safetensors"
+OPERATIONS = ("add", "ablate", "clamp", "rotate", "low_rank")
+"""The built-in operations."""
 PER_ITEM = ("own", "composed")
 """The values of `select` under which each item names its own direction."""
 UNNAMED = "direction"

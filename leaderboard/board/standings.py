@@ -8,7 +8,7 @@ from skillbench.leaderboard.board.groups import EntrySheets
 from skillbench.leaderboard.board.measures import Sheets, gain, score, share
 from skillbench.leaderboard.board.rows import Kind, Standing
 from skillbench.leaderboard.board.tracks import Track
-from skillbench.leaderboard.entries.companions import FURTHER_SPLITS, SIDE_EFFECTS
+from skillbench.leaderboard.runs.companions import FURTHER_SPLITS, SIDE_EFFECTS
 from skillbench.leaderboard.runs.controls import CONTROLS
 from skillbench.leaderboard.runs.folder import DRIFT
 from skillbench.leaderboard.runs.studies import drift_arm

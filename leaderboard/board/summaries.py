@@ -12,13 +12,12 @@ from pydantic_core import to_json
 
 from skillbench.leaderboard.board.tracks import TRACKS, role
 from skillbench.leaderboard.entries import RANKED, Card, Entry
-from skillbench.leaderboard.entries.built_ins import operations
 from skillbench.leaderboard.entries.claims import under_each_judge
-from skillbench.leaderboard.entries.companions import SIDE_EFFECTS, companions
 from skillbench.leaderboard.entries.entry import parameters_of, within
 from skillbench.leaderboard.entries.flags import Footprint, footprint
 from skillbench.leaderboard.entries.items import Question, questions_of
 from skillbench.leaderboard.entries.scores import check_prompt_choices, results
+from skillbench.leaderboard.runs.companions import SIDE_EFFECTS, companions
 from skillbench.leaderboard.runs.controls import BEST, is_version_1, prompt_arm
 from skillbench.leaderboard.runs.folder import DRIFT, Run
 from skillbench.leaderboard.runs.records import Arm, Items, RunInfo, Stored
@@ -95,7 +94,7 @@ def summarise(entry: Entry) -> tuple[Summary, Texts]:
         runs=[run.info for run in entry.runs],
         series=series,
         footprint=footprint(entry),
-        operation=", ".join(sorted({o for run in entry.ranked for o in operations(run.info)})),
+        operation=", ".join(sorted(entry.operations)),
         parameters=parameters_of(entry),
     )
     return summary, texts

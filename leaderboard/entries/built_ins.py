@@ -1,12 +1,10 @@
 """The leaderboard never runs an author's code, so it takes only built-in suites and operations."""
 
+from skillbench.defaults import OPERATIONS
 from skillbench.leaderboard.runs.controls import LORA
 from skillbench.leaderboard.runs.records import RunInfo
-from skillbench.leaderboard.runs.studies import STUDIES
 from skillbench.tasks.inputs.errors import InputError
 from skillbench.tasks.suites import SUITES
-
-BUILT_IN_OPERATIONS = ("add", "ablate", "clamp", "rotate", "low_rank")
 
 
 def check_built_in(info: RunInfo) -> None:
@@ -23,22 +21,9 @@ def check_built_in(info: RunInfo) -> None:
         )
 
 
-def operations(info: RunInfo) -> set[str]:
-    """The operations of a ranked run's steered arm, whose directions may each have their own."""
-    name = str(STUDIES[info.study].arm)
-    resolved = info.steering.get(name) or info.arms[name].settings
-    try:
-        each = resolved.get("per_direction", {name: resolved}).values()
-        return {str(settings.get("operation", "add")) for settings in each}
-    except AttributeError:
-        raise InputError(
-            f"the settings that {name} resolved to are damaged; run it again"
-        ) from None
-
-
 def check_operation(operation: str | None) -> None:
-    if operation not in (None, *BUILT_IN_OPERATIONS):
+    if operation not in (None, *OPERATIONS):
         raise InputError(
             f"{operation!r:.70} is another package's operation, whose code the leaderboard never "
-            f"runs; it ranks {', '.join(BUILT_IN_OPERATIONS)}"
+            f"runs; it ranks {', '.join(OPERATIONS)}"
         )

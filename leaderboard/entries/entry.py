@@ -11,12 +11,13 @@ from skillbench.leaderboard.entries import contents
 from skillbench.leaderboard.entries.built_ins import check_built_in
 from skillbench.leaderboard.entries.card import CARD, Card
 from skillbench.leaderboard.entries.claims import check_claims
-from skillbench.leaderboard.entries.companions import companions, prompt_choice
 from skillbench.leaderboard.entries.header import count_parameters, read_provenance
 from skillbench.leaderboard.entries.items import check_complete
 from skillbench.leaderboard.entries.origins import check_card, directions_used
+from skillbench.leaderboard.entries.prompt_choice import prompt_choice
 from skillbench.leaderboard.entries.rules import RANKED, check_arms, check_conditions, check_ranked
 from skillbench.leaderboard.entries.splits import check_not_test
+from skillbench.leaderboard.runs.companions import companions
 from skillbench.leaderboard.runs.folder import (
     DIRECTIONS,
     INFO,
@@ -49,6 +50,12 @@ class Entry:
     def ranked(self) -> list[Run]:
         """The runs that go on a board. Each has every arm that `RANKED` says it needs."""
         return [run for run in self.runs if run.info.study in RANKED]
+
+    @property
+    def operations(self) -> set[str]:
+        """Those of the arms that are ranked."""
+        infos = (run.info for run in self.ranked)
+        return {each for info in infos for each in info.operations(RANKED[info.study].arm)}
 
     @property
     def checked(self) -> list[Run]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from skillbench.leaderboard.entries.built_ins import check_operation, operations
+from skillbench.leaderboard.entries.built_ins import check_operation
 from skillbench.leaderboard.entries.splits import check_not_test
 from skillbench.leaderboard.runs.controls import (
     BEST,
@@ -86,7 +86,7 @@ def check_ranked(info: RunInfo, directions_sha256: str | None) -> None:
     if missing := [name for name in rules.needed if name not in info.arms]:
         raise InputError(f"it lacks the arm {missing[0]}; `skillbench submit` runs what is missing")
     check_arms(info, rules.arms_beside(info, [rules.arm]))
-    for operation in (info.arms[rules.arm].settings.get("operation"), *operations(info)):
+    for operation in (info.arms[rules.arm].settings.get("operation"), *info.operations(rules.arm)):
         check_operation(operation)
 
 

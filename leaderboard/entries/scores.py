@@ -5,9 +5,9 @@ from dataclasses import replace
 from functools import lru_cache
 
 from skillbench.leaderboard.entries.claims import DERIVED, claimed
-from skillbench.leaderboard.entries.companions import check_choice, prompt_choice
 from skillbench.leaderboard.entries.entry import Entry, load_entry, within
 from skillbench.leaderboard.entries.items import Question, questions
+from skillbench.leaderboard.entries.prompt_choice import check_choice, prompt_choice
 from skillbench.leaderboard.runs.folder import Run
 from skillbench.leaderboard.runs.records import Record
 from skillbench.tasks.suites import Result, find_suite

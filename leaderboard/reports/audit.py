@@ -10,11 +10,14 @@ from matplotlib.figure import Figure
 
 from skillbench.leaderboard.reports import findings, plots, verdicts
 from skillbench.leaderboard.reports.tables import Report, Row, Table
+from skillbench.leaderboard.runs.companions import FURTHER_SPLITS, SIDE_EFFECTS, companions
 from skillbench.leaderboard.runs.controls import prompt_arm
-from skillbench.leaderboard.runs.folder import DRIFT, Run
-from skillbench.leaderboard.runs.studies import STUDIES, drift_arm
+from skillbench.leaderboard.runs.folder import Run
+from skillbench.leaderboard.runs.studies import STUDIES
 from skillbench.leaderboard.stats.estimates import MIN_CLUSTERS, Difference, Estimate
 from skillbench.tasks.inputs.errors import InputError
+from skillbench.tasks.inputs.nouns import counted
+from skillbench.tasks.suites import SUITES
 
 Verdict = Literal["yes", "no", "too few items"]
 
@@ -29,6 +32,17 @@ QUESTIONS = {
 }
 SMALLEST_GAIN = 3
 """In points. An interval that lies below it rules out any gain that would matter."""
+_DOUBTS = {
+    "random": ("a random direction as strong may do as well", "a random direction does better"),
+    "prompt": ("a plain prompt may do as well", "a plain prompt does better"),
+    "other": (
+        "another skill's direction may do as well, so it may be the same for all skills",
+        "another skill's direction does better",
+    ),
+    "reworded": ("it may not survive rewording", "it does harm on reworded items"),
+    "harder": ("it may not reach harder items", "it does harm on harder items"),
+}
+"""What is said of a line whose interval holds zero, and of one whose interval lies below it."""
 
 
 @dataclass(frozen=True)
@@ -55,11 +69,16 @@ class Audit:
     """By the keys of `QUESTIONS`, in their order."""
     sentences: Sequence[str]
     """What the lines amount to, and how the runs were made."""
+    max_drift: float | None = None
+
+    def question(self, key: str) -> str:
+        bounded = key == "drift" and self.max_drift is not None
+        return f"Is its drift below {self.max_drift:g}?" if bounded else QUESTIONS[key]
 
     def report(self) -> Report:
         rows: list[Row] = [
             {
-                "question": QUESTIONS[key],
+                "question": self.question(key),
                 "answer": line.verdict or "",
                 "figure": line.figure,
                 "": line.reason or "; ".join(f"{_spaced(n)}: {e}" for n, e in line.beside.items()),
@@ -80,14 +99,16 @@ class Audit:
         )
 
     def plot(self) -> Figure:
-        gains = {
-            QUESTIONS[key]: (line.figure, str(line.verdict))
-            for key, line in self.lines.items()
-            if line.figure and key != "drift"
-        }
+        gains = {}
+        for key, line in self.lines.items():
+            if line.figure and key != "drift":
+                gains[QUESTIONS[key]] = (line.figure, str(line.verdict))
+                gains |= {_spaced(name): (each, "") for name, each in line.beside.items()}
         drift = self.lines["drift"]
-        drifts = {"own": drift.figure, **drift.beside} if drift.figure else {}
-        return plots.verdicts(self.title, gains, drifts, SMALLEST_GAIN)
+        drifts = {f"that of a {arm} direction": (each, "") for arm, each in drift.beside.items()}
+        if drift.figure:
+            drifts = {self.question("drift"): (drift.figure, drift.verdict or "")} | drifts
+        return plots.verdicts(self.title, gains, drifts, SMALLEST_GAIN, self.max_drift)
 
 
 def audit(main: Run, others: Sequence[Run] = (), *, max_drift: float | None = None) -> Audit:
@@ -95,33 +116,36 @@ def audit(main: Run, others: Sequence[Run] = (), *, max_drift: float | None = No
 
     `others` may be all of an entry's runs: those of other skills or settings are passed over.
     """
-    arm = _tested(main)
-    related = {run.info.study: run for run in reversed(others) if _belongs(run, main)}
+    arm, related = str(STUDIES[main.info.study].arm), companions(main.info, others)
     lines = {
         "base": _over(main, arm, "base"),
         "random": _over(main, arm, "random"),
         "prompt": _over(main, arm, prompt_arm(main.info)),
         "other": _over(main, arm, "other", "no other skill's direction was run"),
-        **{split: _on(split, related.get(split)) for split in ("reworded", "harder")},
-        "drift": _drift(related.get("side-effects"), max_drift),
+        **{split: _on(split, related.get(split)) for split in FURTHER_SPLITS},
+        "drift": _drift(related.get(SIDE_EFFECTS), max_drift),
     }
     if lenient := verdicts.beyond_format(main, arm):
         lines["base"].beside["beyond_format"] = lenient
-    sentences = [*_diagnosis(lines), *verdicts.explanations(main, arm)]
-    if everyday := related.get("side-effects"):
+    sentences = [_diagnosis(lines), *_further_arms(main, arm), *verdicts.explanations(main, arm)]
+    if everyday := related.get(SIDE_EFFECTS):
         sentences += verdicts.ruined_text(everyday)
     items, setup = main.info.items, main.info.setup
-    size = f"{len(main.by_arm[arm]):,} items of {_skills(items.skills)}"
+    if (harder := related.get("harder")) and harder.info.items.skills != items.skills:
+        sentences.append(f"The harder items are of {_skills(harder.info.items.skills)} only.")
+    if _left_unrun(main, arm):
+        sentences.append("No code was run, so steering that breaks it would not show here.")
+    size = f"{counted(len(main.by_arm[arm]), 'item')} of {_skills(items.skills)}"
     title = f"Audit: {setup.model}, {setup.dtype}, {setup.protocol}, {size}"
-    return Audit(title, lines, [*sentences, *verdicts.conditions(main, arm)])
+    return Audit(title, lines, [*sentences, *verdicts.conditions(main, arm)], max_drift)
 
 
-def audit_of(runs: Sequence[Run]) -> Audit:
+def audit_of(runs: Sequence[Run], *, max_drift: float | None = None) -> Audit:
     """That of the first run which a board ranks, in the order of the table of studies."""
     for name, study in STUDIES.items():
         for run in runs:
             if run.info.study == name and study.needed and study.arm in run.info.arms:
-                return audit(run, runs)
+                return audit(run, runs, max_drift=max_drift)
     raise InputError("none of these runs tests a direction against base; name one run folder")
 
 
@@ -129,26 +153,6 @@ def verdict_on(gain: Difference) -> Verdict:
     if gain.clusters < MIN_CLUSTERS:
         return "too few items"
     return "yes" if gain.low > 0 else "no" if gain.high < SMALLEST_GAIN else "too few items"
-
-
-def _tested(run: Run) -> str:
-    return STUDIES[run.info.study].arm or "own"
-
-
-def _belongs(run: Run, main: Run) -> bool:
-    """Whether it steers the same model in the same way, on the same skills or on some of them."""
-    ours, theirs = run.info, main.info
-    if ours.study not in STUDIES or (arm := _tested(run)) not in ours.arms:
-        return False
-    same_model = (ours.setup.model, ours.setup.dtype) == (theirs.setup.model, theirs.setup.dtype)
-    skills, tested = set(ours.items.skills), set(theirs.items.skills)
-    return (
-        same_model
-        and (ours.setup == theirs.setup or ours.study == "side-effects")
-        and (skills <= tested if ours.study == "harder" else skills == tested)
-        and ours.directions == theirs.directions
-        and ours.arms[arm] == theirs.arms[_tested(main)]
-    )
 
 
 def _over(run: Run, arm: str, rival: str | None, reason: str = "this control was not run") -> Line:
@@ -163,35 +167,55 @@ def _on(split: str, run: Run | None) -> Line:
 
 
 def _drift(run: Run | None, max_drift: float | None) -> Line:
-    if run is None or drift_arm("own") not in run.info.arms:
+    drifts = findings.drifts(run) if run else {}
+    if "own" not in drifts:
         return Line(reason="drift was not measured")
-    drifts = {
-        arm: findings.scores(run, drift_arm(arm), DRIFT)[findings.AVERAGE]
-        for arm in ("own", "random")
-        if drift_arm(arm) in run.info.arms
-    }
-    own = drifts.pop("own")
-    return Line(own, None if max_drift is None else _below(own, max_drift), beside=drifts)
+    own = drifts["own"][findings.AVERAGE]
+    beside = {"random": drifts["random"][findings.AVERAGE]} if "random" in drifts else {}
+    return Line(own, None if max_drift is None else _below(own, max_drift), beside=beside)
 
 
 def _below(drift: Estimate, bound: float) -> Verdict:
+    if drift.clusters < MIN_CLUSTERS:
+        return "too few items"
     return "yes" if drift.high <= bound else "no" if drift.low > bound else "too few items"
 
 
-def _diagnosis(lines: dict[str, Line]) -> list[str]:
-    said = {key: line.verdict for key, line in lines.items()}
-    if said["base"] != "yes":
-        like_random = " It cannot be told from a random direction." * (said["random"] != "yes")
-        return [f"No gain over the unsteered model is shown.{like_random}"]
-    doubts = {
-        "random": "a random direction as strong may do as well",
-        "prompt": "a plain prompt may do as well",
-        "other": "another skill's direction may do as well, so it may be the same for all skills",
-        "reworded": "it may not survive rewording",
-        "harder": "it may not reach harder items",
+def _diagnosis(lines: dict[str, Line]) -> str:
+    gains = {
+        key: line.figure.verdict
+        for key, line in lines.items()
+        if isinstance(line.figure, Difference)
     }
-    open_doubts = [doubt for key, doubt in doubts.items() if said[key] not in ("yes", None)]
-    return [f"It helps, but {'; '.join(open_doubts)}." if open_doubts else "It helps."]
+    if gains["base"] is None:
+        return findings.NO_VERDICT
+    if gains["base"] != "better":
+        harm = gains["base"] == "worse"
+        outcome = "It does harm." if harm else "No gain over the unsteered model is shown."
+        like_random = gains.get("random") == "same"
+        return outcome + " It cannot be told from a random direction." * like_random
+    doubts = [
+        lost if gains[key] == "worse" else undecided
+        for key, (undecided, lost) in _DOUBTS.items()
+        if gains.get(key, "better") != "better"
+    ]
+    return f"It helps, but {'; '.join(doubts)}." if doubts else "It helps."
+
+
+def _further_arms(run: Run, arm: str) -> list[str]:
+    """The gains over the baselines that have no line, such as `lora` or a user's prompt."""
+    answered = ("base", "random", prompt_arm(run.info))
+    return [
+        f"{new}: {findings.in_words(findings.gain(run, new, old), old)}."
+        for new, old in findings.pairs(run, arm)
+        if old in run.info.arms and not (new == arm and old in answered)
+    ]
+
+
+def _left_unrun(run: Run, arm: str) -> bool:
+    """Whether its responses are code that was never tested."""
+    suite = SUITES.get(run.info.items.suite)
+    return bool(suite and set(suite.executed_metrics) - run.by_arm[arm][0].scores.keys())
 
 
 def _interval(estimate: Estimate) -> dict[str, float | None]:

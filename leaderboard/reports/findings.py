@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from statistics import fmean
 
 from matplotlib.figure import Figure
@@ -9,8 +10,9 @@ from matplotlib.figure import Figure
 from skillbench.leaderboard.reports import plots
 from skillbench.leaderboard.reports.tables import Cell, Row, Table
 from skillbench.leaderboard.runs.controls import LORA
-from skillbench.leaderboard.runs.folder import Run, bounds
+from skillbench.leaderboard.runs.folder import DRIFT, Run, bounds
 from skillbench.leaderboard.runs.records import Record
+from skillbench.leaderboard.runs.studies import drift_arm
 from skillbench.leaderboard.stats.estimates import (
     Difference,
     Estimate,
@@ -21,6 +23,7 @@ from skillbench.leaderboard.stats.estimates import (
     estimate,
     holm,
 )
+from skillbench.tasks.inputs.nouns import counted
 
 AVERAGE = "average"
 COMMONEST = "commonest"
@@ -50,7 +53,8 @@ def baselines(run: Run) -> list[str]:
 
 def pairs(run: Run, arm: str) -> list[tuple[str, str]]:
     """The arm against what it should beat, and each steered prompt against that prompt alone."""
-    prompted = [(name, name.rpartition("+")[2]) for name in run.info.arms if "+" in name]
+    alone = {name: name.rpartition("+")[2] for name in run.info.arms if "+" in name}
+    prompted = [(n, prompt if prompt in run.info.arms else "base") for n, prompt in alone.items()]
     return [(arm, rival) for rival in ("base", "random", *baselines(run))] + prompted
 
 
@@ -60,6 +64,22 @@ def scores(run: Run, arm: str, metric: str | None = None) -> dict[str, Estimate]
     sample = _sample(run, arm, metric)
     samples = by_skill(sample) | {AVERAGE: sample}
     return {skill: estimate(part, bounds=bounds(metric)) for skill, part in samples.items()}
+
+
+def drifts(run: Run) -> dict[str, dict[str, Estimate]]:
+    """By steered arm, and then for each direction and on average."""
+    return {
+        name.removesuffix(drift_arm("")): {
+            skill: _as_divergence(drift) for skill, drift in scores(run, name, DRIFT).items()
+        }
+        for name, arm in run.info.arms.items()
+        if arm.measure == "drift"
+    }
+
+
+def _as_divergence(drift: Estimate) -> Estimate:
+    """No divergence is negative, and one of exactly zero comes from no steering, without noise."""
+    return replace(drift, low=max(drift.low, 0.0), high=drift.high if drift.value else 0.0)
 
 
 def mean(run: Run, arm: str, skill: str, metric: str | None = None) -> float:
@@ -88,7 +108,8 @@ def score_table(run: Run) -> Table:
         for skill in (*run.info.items.skills, AVERAGE)
     ]
     overall = next(iter(scored.values()))[AVERAGE]
-    note = f"With 95% intervals, over {overall.items:,} items in {overall.clusters:,} clusters."
+    size = f"{counted(overall.items, 'item')} in {counted(overall.clusters, 'cluster')}"
+    note = f"With 95% intervals, over {size}."
     if COMMONEST in scored:
         note += " commonest is the score of always giving a skill's commonest answer."
     return Table(f"Scores: {headline(run)}", rows, note)
@@ -148,9 +169,10 @@ def _sample(run: Run, arm: str, metric: str, skills: Collection[str] | None = No
     if arm != COMMONEST:
         return run.sample(arm, metric, skills)
     items = {r.item: r for r in run.records if skills is None or r.skill in skills}
-    answers = _counts(items.values(), "answer")
+    counts = _counts(items.values(), "answer")
+    commonest = {skill: answers.most_common(1)[0][0] for skill, answers in counts.items()}
     return {
-        item: Observation(r.skill, r.fact, 100 * (r.answer == answers[r.skill].most_common()[0][0]))
+        item: Observation(r.skill, r.fact, 100 * (r.answer == commonest[r.skill]))
         for item, r in items.items()
     }
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from skillbench.leaderboard.stats.estimates import Estimate
 
@@ -46,33 +47,50 @@ def intervals(
 def verdicts(
     title: str,
     gains: Mapping[str, tuple[Estimate, str]],
-    drifts: Mapping[str, Estimate],
+    drifts: Mapping[str, tuple[Estimate, str]],
     smallest_gain: float,
+    max_drift: float | None = None,
 ) -> Figure:
     """Each question's gain, coloured by its verdict, and under them the drifts."""
-    figure = Figure(figsize=(7, 1.2 + 0.33 * (len(gains) + 2 * len(drifts))), layout="constrained")
+    figure = Figure(figsize=(7.5, 1 + 0.28 * (len(gains) + 2 * len(drifts))), layout="constrained")
     heights = [len(gains), *[len(drifts)] * bool(drifts)]
-    upper, *lower = figure.subplots(len(heights), height_ratios=heights, squeeze=False)[:, 0]
+    grid = {"height_ratios": heights, "hspace": 0.08}
+    upper, *lower = figure.subplots(len(heights), gridspec_kw=grid, squeeze=False)[:, 0]
+    indent = 14 + 4.8 * max(len(verdict) for _, verdict in (*gains.values(), *drifts.values()))
     upper.axvspan(0, smallest_gain, color="0.93", linewidth=0)
-    _draw_rows(upper, gains, "paired gain (points), with its 95% interval")
+    _draw_rows(
+        upper,
+        gains,
+        f"paired gain in points (shaded: too small to matter, 0 to {smallest_gain:g})",
+        indent,
+    )
     for axes in lower:
-        _draw_rows(axes, {f"{arm} direction": (e, "") for arm, e in drifts.items()}, _DRIFT_LABEL)
-    figure.suptitle(title, fontsize=9, parse_math=False)
+        _draw_rows(axes, drifts, _DRIFT_LABEL, indent)
+        if max_drift is not None:
+            axes.axvline(max_drift, color="0.4", linestyle=":")
+    figure.suptitle(f"{title}\nLines are 95% intervals.", fontsize=8, parse_math=False, wrap=True)
     return figure
 
 
-def _draw_rows(axes: Axes, rows: Mapping[str, tuple[Estimate, str]], label: str) -> None:
+def _draw_rows(
+    axes: Axes, rows: Mapping[str, tuple[Estimate, str]], label: str, indent: float
+) -> None:
+    """The figures stand `indent` points right of the axes, and the verdicts between the two."""
     for place, (estimate, verdict) in enumerate(rows.values()):
         colour = _VERDICT_COLOURS.get(verdict, "0.35")
         axes.hlines(place, estimate.low, estimate.high, color=colour, linewidth=1.5)
         axes.plot(estimate.value, place, "o", color=colour, ms=5)
-        text, margin = f"  {estimate}  {verdict}", axes.get_yaxis_transform()
-        axes.text(1, place, text, transform=margin, va="center", fontsize=8, color=colour)
+        margin: dict[str, Any] = {"xycoords": axes.get_yaxis_transform(), "va": "center"}
+        margin |= {"textcoords": "offset points", "fontsize": 8, "color": colour}
+        axes.annotate(str(estimate).replace("-", "−"), (1, place), (indent, 0), **margin)
+        axes.annotate(verdict, (1, place), (6, 0), weight="bold", **margin)
     axes.axvline(0, color="0.4", linewidth=0.8)
     axes.set_yticks(range(len(rows)), list(rows), fontsize=9)
     axes.set_ylim(len(rows) - 0.5, -0.5)
-    axes.set_xlabel(label, fontsize=9)
-    axes.spines[["top", "right"]].set_visible(False)
+    axes.set_xlabel(label, fontsize=8)
+    axes.tick_params("x", labelsize=8)
+    axes.tick_params("y", length=0)
+    axes.spines[["top", "right", "left"]].set_visible(False)
 
 
 def curves(series: Curves, x: str, y: str) -> Figure:
@@ -94,10 +112,19 @@ def curves_and_costs(
     for n, points in enumerate(costs.values()):
         for label, (drift, gain) in points.items():
             right.plot(drift.value, gain.value, _MARKERS[n % len(_MARKERS)], color=f"C{n}", ms=4)
-            right.annotate(f" {label}", (drift.value, gain.value), fontsize=7)
+            # Both signs of a strength drift alike, so their labels part ways.
+            at, offset = (drift.value, gain.value), (0, -10 if label.startswith("-") else 5)
+            right.annotate(
+                label, at, offset, textcoords="offset points", ha="center", size=7, color=f"C{n}"
+            )
     if max_drift is not None:
         right.axvline(max_drift, color="0.4", linestyle=":")
-    right.set_xscale("symlog", linthresh=1e-3)
+        right.set_title(f"The dotted line is the bound, {max_drift:g}.", fontsize=8)
+    right.set_xscale("log")
+    right.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
+    right.xaxis.set_major_formatter("{x:g}")
+    right.tick_params("x", which="minor", labelbottom=False)
+    right.margins(0.08)
     right.set(xlabel=_DRIFT_LABEL, ylabel=y)
     right.grid(color="0.9")
     return figure

@@ -61,8 +61,8 @@ def _document(
 ) -> str:
     blocks = [title.format(escape(report.title))]
     for table in (table for table in report.tables if table.rows):
-        blocks += [subtitle.format(escape(table.title)), _grid(table, style, escape)]
-        blocks.append(escape(table.note))
+        heading = table.title and subtitle.format(escape(table.title))
+        blocks += [heading, _grid(table, style, escape), escape(table.note)]
     return "\n\n".join(filter(None, [*blocks, *map(escape, report.verdicts)])) + "\n"
 
 

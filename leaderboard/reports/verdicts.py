@@ -1,12 +1,10 @@
 """What a run shows, in sentences: the gain, and whatever else could explain it."""
 
-from collections import Counter
-
 from skillbench.leaderboard.reports import findings
 from skillbench.leaderboard.reports.findings import AVERAGE, COMMONEST, NO_VERDICT, gain
-from skillbench.leaderboard.runs.controls import CONTROLS, OLD_KIND, is_version_1
-from skillbench.leaderboard.runs.folder import DRIFT, Run
-from skillbench.leaderboard.runs.studies import drift_arm
+from skillbench.leaderboard.runs.controls import CONTROLS, LORA, OLD_KIND, is_version_1, prompt_arm
+from skillbench.leaderboard.runs.folder import Run
+from skillbench.leaderboard.runs.studies import STUDIES
 from skillbench.leaderboard.stats.estimates import Difference
 
 LENIENT = "acc_lenient"
@@ -18,6 +16,8 @@ _MANY_LOOPS = 0.1
 """The share of responses by which loops must grow for the verdict to say so."""
 _ONE_ANSWER = 80
 """The percentage of a skill's items that get one answer, from which the verdict says so."""
+_ITEMS_A_SKILL = 5
+"""With fewer, any answer is the commonest of its skill, and nothing is said of that."""
 
 
 def verdicts(run: Run, arm: str) -> list[str]:
@@ -25,7 +25,7 @@ def verdicts(run: Run, arm: str) -> list[str]:
         return []
     if (overall := gain(run, arm, "base")).verdict is None:
         return [NO_VERDICT, *conditions(run, arm)]
-    rivals = {name: gain(run, arm, name) for name in _RIVALS if name in findings.columns(run)}
+    rivals = {name: gain(run, arm, name) for name in _RIVALS if name in _columns(run)}
     against = [
         f"{_RELATIONS[over.verdict]} {_RIVALS[name]} ({over})"
         for name, over in rivals.items()
@@ -46,10 +46,11 @@ def explanations(run: Run, arm: str) -> list[str]:
     if lenient := beyond_format(run, arm):
         sentence = f"When answers outside a box count too, the gain is {lenient}"
         if overall.verdict == "better" and overall.value > lenient.value:
-            sentence += f", so format accounts for {overall.value - lenient.value:+z.1f} points"
+            formal = overall.value - max(lenient.value, 0)
+            sentence += f", so format accounts for {formal:+z.1f} points"
             sentence += ": the gain may be format alone" * (lenient.verdict != "better")
         sentences.append(f"{sentence}.")
-    if COMMONEST in findings.columns(run) and overall.verdict:
+    if COMMONEST in _columns(run) and overall.verdict:
         steered, unsteered = (findings.one_answer(run.by_arm[name]) for name in (arm, "base"))
         if steered >= _ONE_ANSWER and gain(run, arm, COMMONEST).verdict != "better":
             sentences.append(
@@ -68,19 +69,38 @@ def loops(run: Run, arm: str) -> list[str]:
         return []
     return [
         f"Steering made many responses loop: {steered:.0%}, against {unsteered:.0%} without it. "
-        "Try a lower alpha, with scale=residual."
+        "Try a lower alpha."
     ]
+
+
+def push(run: Run, *arms: str) -> list[str]:
+    """How hard the arms push, if the direction file has residual norms and the push is fixed."""
+    known = run.info.residual_shares or {}
+    if not (shares := sorted(100 * known[arm] for arm in arms if arm in known)):
+        return []
+    ends = dict.fromkeys(f"{float(f'{share:.2g}'):g}%" for share in (shares[0], shares[-1]))
+    subject = f"{arms[0]} pushes" if len(arms) == 1 else "The arms push"
+    return [f"{subject} by {' to '.join(ends)} of the residual norm."]
 
 
 def conditions(run: Run, arm: str) -> list[str]:
     """What a reader must know of how the run was made."""
-    info, sentences = run.info, []
-    if (share := (info.residual_shares or {}).get(arm)) is not None:
-        sentences.append(f"{arm} pushes by {100 * share:.2g}% of the residual norm.")
-    if "prompt" in info.arms:
-        styles = Counter(map(info.arms["prompt"].style, info.items.skills))
-        chosen = "chosen on validation" if info.arms["prompt"].prompts else "fixed for this suite"
+    info, sentences = run.info, push(run, arm)
+    if "random" in info.arms and (weak := info.operations(arm) & {"ablate", "clamp"}):
+        sentences.append(
+            f"Under {min(weak)}, a random direction is a weak control; read other too."
+        )
+    if best := prompt_arm(info):
+        styles = dict.fromkeys(map(info.arms[best].style, info.items.skills))
+        chosen = "chosen on validation" if info.arms[best].prompts else "fixed for this suite"
         sentences.append(f"The best prompt is {' and '.join(styles)}, {chosen}.")
+    if LORA in info.arms and _is_mix(run, arm):
+        sentences.append(f"lora learnt from these skills' own training items, which {arm} did not.")
+    if info.items.seed and "fresh" not in info.items.splits:
+        sentences.append(
+            f"Seed {info.items.seed} deals the splits anew, so some items may share a fact with "
+            "those that the directions were made from."
+        )
     if any(map(is_version_1, info.arms.values())):
         sentences.append(OLD_KIND)
     if info.directions and info.directions.tuned_on and "random" in info.arms:
@@ -92,12 +112,8 @@ def conditions(run: Run, arm: str) -> list[str]:
 
 def side_effects(run: Run) -> list[str]:
     """Of a run on the everyday prompts."""
-    drifts = {
-        arm: findings.scores(run, drift_arm(arm), DRIFT)[AVERAGE]
-        for arm in ("own", "random")
-        if drift_arm(arm) in run.info.arms
-    }
-    listed = "; ".join(f"{arm} {drift}" for arm, drift in drifts.items())
+    drifts = findings.drifts(run)
+    listed = "; ".join(f"{arm} {drift[AVERAGE]}" for arm, drift in drifts.items())
     return [*[f"Drift, in nats a token: {listed}."] * bool(drifts), *ruined_text(run)]
 
 
@@ -107,3 +123,14 @@ def ruined_text(run: Run) -> list[str]:
     if (more := gain(run, "own", "base", "truncated")).verdict != "better":
         return []
     return [f"It ruins other text: everyday responses loop or run on more often, by {more} points."]
+
+
+def _columns(run: Run) -> list[str]:
+    enough = len(run.by_arm["base"]) >= _ITEMS_A_SKILL * len(run.info.items.skills)
+    return findings.columns(run) if enough else list(run.info.arms)
+
+
+def _is_mix(run: Run, arm: str) -> bool:
+    """Whether the arm steers its items with other skills' directions."""
+    study = STUDIES.get(run.info.study)
+    return run.info.arms[arm].select == "composed" or bool(study and study.any_mix)

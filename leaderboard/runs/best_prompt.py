@@ -26,7 +26,7 @@ def validation_items(tested: Items) -> Items:
 def candidates(suite: Suite, skills: Sequence[str], measure: str = "response") -> dict[str, Arm]:
     """The shortest prompts come first, so that they win a tie."""
     styles = {"base": list(skills)}
-    if suite.takes_shots:
+    if suite.takes_shots and "train" in suite.splits:
         examples = min(len(suite.docs(skill, "train", max(SHOTS), 0)) for skill in skills)
         styles |= {f"{count}_shot": list(skills) for count in SHOTS if count <= examples}
     for skill in skills:

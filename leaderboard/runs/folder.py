@@ -231,10 +231,16 @@ def _claim(folder: Path, info: RunInfo) -> None:
             ignored.add("weights")
         ours, theirs = (run.model_dump(mode="json", exclude=ignored) for run in (info, stored))
         if difference := first_difference(ours, theirs):
-            raise InputError(f"{folder} holds a different run ({difference}); name another folder")
+            if info.items.source and difference.startswith(("items_sha256", "content_sha256")):
+                difference = f"{info.items.source} has changed"
+            raise another_run(folder, difference)
     else:
         check_vacant(folder, info.parts or ())
         write_info(folder, info)
+
+
+def another_run(folder: Path, difference: str) -> InputError:
+    return InputError(f"{folder} holds a different run ({difference}); name another folder")
 
 
 def check_vacant(folder: Path, parts: Collection[str]) -> None:

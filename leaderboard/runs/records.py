@@ -206,6 +206,19 @@ class RunInfo(Versioned):
     """The mean length of each arm's prompts."""
     residual_shares: dict[str, float] | None = None
     """Each steered arm's mean push, as a share of the residual norm, where that is known."""
+    content_sha256: str | None = None
+    """A hash of all that was read from a user's file or another package, examples included."""
+
+    def operations(self, arm: str) -> set[str]:
+        """Those of a steered arm, whose directions may each have their own."""
+        resolved = self.steering.get(arm) or self.arms[arm].settings
+        try:
+            each = resolved.get("per_direction", {arm: resolved}).values()
+            return {str(settings.get("operation", "add")) for settings in each}
+        except AttributeError:
+            raise InputError(
+                f"the settings that {arm} resolved to are damaged; run it again"
+            ) from None
 
     @field_serializer("format_version")
     def _lowest_version(self, _: int) -> int:

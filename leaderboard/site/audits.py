@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from skillbench.leaderboard.board.measures import gain
 from skillbench.leaderboard.board.rows import Board, Standing
-from skillbench.leaderboard.entries.companions import FURTHER_SPLITS
 from skillbench.leaderboard.reports.audit import QUESTIONS, Verdict, verdict_on
 from skillbench.leaderboard.reports.verdicts import LENIENT
+from skillbench.leaderboard.runs.companions import FURTHER_SPLITS
 from skillbench.leaderboard.stats.estimates import Difference, Estimate
 from skillbench.tasks.suites import SUITES
 

@@ -7,15 +7,15 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError, field_validator
 
+from skillbench.defaults import OPERATIONS
 from skillbench.tasks.inputs.errors import InputError, first_complaint, unknown
 
 Scale = Literal["unit", "residual", "raw"]
 Positions = Literal["response", "all"]
 
 DEFAULT_ALPHA: dict[Scale, float] = {"unit": 2.0, "residual": 0.02, "raw": 1.0}
-OPERATIONS = ("add", "ablate", "clamp", "rotate", "low_rank")
-"""The built-in operations. Another package names its own in the group `ENTRY_POINTS`."""
 ENTRY_POINTS = "skillbench.operations"
+"""The group in which another package names its own operations."""
 
 _MOST_BLOCKS = 10_000
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from matplotlib.figure import Figure
 
-from skillbench.leaderboard.reports import findings, plots
+from skillbench.leaderboard.reports import findings, plots, verdicts
 from skillbench.leaderboard.reports.tables import Report, Row, Table
 from skillbench.leaderboard.runs.folder import Run
 from skillbench.leaderboard.runs.records import Arm
@@ -49,11 +49,12 @@ def report(run: Run) -> Report:
         for skill, arm in _targets(run).items()
     ]
     note = "The cosine is to the skill's own direction, averaged over the steered blocks."
-    verdicts = [
+    sentences = [
         f"{skill}: {findings.in_words(findings.gain(run, arm, 'base', skills=[skill]), 'base')}."
         for skill, arm in _targets(run).items()
     ]
-    return Report(findings.title(run), [Table("Expressions", rows, note)], verdicts)
+    sentences += verdicts.push(run, *run.info.arms)
+    return Report(findings.title(run), [Table("Expressions", rows, note)], sentences)
 
 
 def plot(run: Run) -> Figure:

@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 
+from skillbench.defaults import UNNAMED
 from skillbench.extraction.methods import gaussian
 from skillbench.interventions.direction import Direction
 from skillbench.interventions.direction_set import DirectionSet
@@ -17,6 +18,7 @@ from skillbench.interventions.steering import Steering
 from skillbench.leaderboard.runs.records import Arm
 from skillbench.tasks.inputs.errors import InputError
 from skillbench.tasks.suite import Chat, Doc, Suite
+from skillbench.tasks.suites import SUITES
 
 _PLACEHOLDER = re.compile(r"\{(question|prompt)\}")
 
@@ -39,6 +41,8 @@ class ArmSteering:
     def __init__(self, arm: Arm, directions: DirectionSet, suite: Suite) -> None:
         self._arm, self._directions, self._suite = arm, directions, suite
         select = "own" if arm.select == "other" else str(arm.select)
+        if select == "own" and list(directions) == [UNNAMED]:
+            select = UNNAMED  # the run says so once, where a `Selector` would for every arm
         self.selector = Selector(directions, select, Settings.parse(**arm.settings))
         self._controls: dict[tuple[object, ...], Intervention] = {}
 
@@ -57,8 +61,10 @@ class ArmSteering:
     def _control(self, own: Intervention, doc: Doc, draw: int) -> Intervention:
         arm, control, key = self._arm, own, f"control/{doc['skill']}/{draw}"
         if arm.other:
-            donor = self._donor(doc)
-            control = control.along(-donor if doc.get("sign") == -1 else donor)
+            donor, sign = self._donor(doc), doc.get("sign") or 1
+            if isinstance(own, Steering) and donor.resolve(self.selector.settings).alpha < 0:
+                sign = -sign  # offsets lend only their lengths, while other edits keep their α
+            control = control.along(-donor if sign == -1 else donor)
         if arm.random:
             control = control.rotated(key) if arm.control_version else random_like(control, key)
         return control.flipped() if arm.flipped else control
@@ -83,7 +89,10 @@ def random_like(steering: Intervention, key: str) -> Steering:
 
 def other_skill(skill: str, directions: DirectionSet, suite: Suite) -> str:
     """The skill half-way round the list from this one, since neighbours are often related."""
-    names = [name for name in suite.skills if name in directions or name == skill]
+    # The everyday prompts have no skills of their own. There a skill keeps its suite's donor.
+    lists = (suite.skills, *(each.skills for each in SUITES.values()), sorted(directions))
+    skills = next((each for each in lists if skill in each), ())
+    names = [name for name in skills if name in directions or name == skill]
     if len(names) < 2:
         raise InputError(f"the file has no direction besides {skill}; leave the arm other out")
     return names[(names.index(skill) + len(names) // 2) % len(names)]

@@ -5,7 +5,7 @@ from itertools import combinations
 
 from matplotlib.figure import Figure
 
-from skillbench.leaderboard.reports import findings, plots
+from skillbench.leaderboard.reports import findings, plots, verdicts
 from skillbench.leaderboard.reports.tables import Report, Row, Table
 from skillbench.leaderboard.runs.folder import Run
 from skillbench.leaderboard.runs.records import Arm
@@ -49,7 +49,8 @@ def report(run: Run) -> Report:
         "after Holm's correction."
     )
     tables = [Table("Interaction", rows, note)]
-    return Report(findings.title(run), tables, [verdict if corrected else findings.NO_VERDICT])
+    sentences = [verdict if corrected else findings.NO_VERDICT, *verdicts.push(run, *run.info.arms)]
+    return Report(findings.title(run), tables, sentences)
 
 
 def plot(run: Run) -> Figure:

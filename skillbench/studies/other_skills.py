@@ -5,6 +5,7 @@ from statistics import fmean
 
 from matplotlib.figure import Figure
 
+from skillbench.defaults import PER_ITEM, UNNAMED
 from skillbench.leaderboard.reports import findings, plots
 from skillbench.leaderboard.reports.tables import Report, Row, Table
 from skillbench.leaderboard.runs.controls import CONTROLS
@@ -12,28 +13,22 @@ from skillbench.leaderboard.runs.folder import Run, bounds
 from skillbench.leaderboard.runs.records import Arm
 from skillbench.leaderboard.stats.estimates import Difference, Sample, difference
 from skillbench.studies.plan import Choices, Plan
-from skillbench.tasks.inputs.errors import InputError
-from skillbench.tasks.suite import Suite
 
 _ITEMS = 5
 _PREFIX = "under "
 
 
-def covered(choices: Choices, suite: Suite) -> list[str]:
-    """The suite's skills that have a direction."""
-    if not (skills := [skill for skill in suite.skills if skill in choices.directions]):
-        raise InputError(f"the file has no direction for a skill of {suite.source or suite.name}")
-    return skills
-
-
 def plan(choices: Choices, measure: str = "likelihood") -> Plan:
     """Each chosen direction on every skill of the suite, with five items a skill by default."""
+    choices = choices.led_by_directions("other-skills")
     suite = choices.suite_for("other-skills")
     if suite.reply is None:
         measure = "response"
     arms = {"base": Arm.model_validate({"measure": measure})}
-    for name in choices.skills or covered(choices, suite):
-        arms[_PREFIX + name] = choices.arm(name, measure=measure)
+    for name in [UNNAMED] if choices.unnamed else choices.skills or suite.skills:
+        # As a `select`, these words would not mean the direction of that name.
+        select = f"1*{name}" if name in ("other", *PER_ITEM) else name
+        arms[_PREFIX + name] = choices.arm(select, measure=measure)
     arms["random"] = list(arms.values())[1].model_copy(update=CONTROLS["random"].fields)
     whole = replace(choices, skills=None, limit=choices.limit or _ITEMS, prompts={})
     return whole.plan("other-skills", whole.items(suite), arms)

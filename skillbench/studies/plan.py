@@ -4,8 +4,9 @@ from collections.abc import Callable, Collection, Generator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self
 
-from skillbench.interventions.settings import Settings
-from skillbench.leaderboard.runs.controls import is_reserved, named_arm
+from skillbench.defaults import UNNAMED
+from skillbench.interventions.settings import Settings, has_scale
+from skillbench.leaderboard.runs.controls import LORA, is_reserved, named_arm
 from skillbench.leaderboard.runs.folder import Run
 from skillbench.leaderboard.runs.records import Arm, Items
 from skillbench.leaderboard.runs.studies import STUDIES
@@ -55,6 +56,22 @@ class Choices:
             )
         return self.suite
 
+    def led_by_directions(self, study: str) -> Self:
+        """With the suite and the skills that the file has directions for, unless they are chosen.
+
+        The suite is the first built-in one that has any of them, or else the study's.
+        """
+        named = set(self.skills or self.directions)
+        with_any = (suite for suite in SUITES.values() if named & set(suite.skills))
+        suite = self.suite or next(with_any, None) or self.suite_for(study)
+        covered = [skill for skill in suite.skills if skill in named]
+        return replace(self, suite=suite, skills=self.skills or covered or None)
+
+    @property
+    def unnamed(self) -> bool:
+        """Whether one direction, which belongs to no skill, steers them all."""
+        return list(self.directions) == [UNNAMED]
+
     def items(
         self, suite: str | Suite, among: Collection[str] | None = None, **choice: Any
     ) -> Items:
@@ -79,8 +96,10 @@ class Choices:
 
     def alike(self) -> Self:
         """With one strength and one band of blocks for all directions, however they were tuned."""
-        settings = self.settings.over(self.directions.metadata.recommended).complete()
-        return replace(self, settings=Settings(**settings.stated()))
+        settings = self.settings.over(self.directions.metadata.recommended)
+        if self.settings.scale not in (None, "unit") and not has_scale(settings.operation):
+            raise InputError(f"a scale has no effect under {settings.operation}; leave it out")
+        return replace(self, settings=Settings(**settings.complete().stated()))
 
     def plan(self, study: str, items: Items, arms: Mapping[str, Arm], **fields: Any) -> "Plan":
         if self.suite and self.suite.name == items.suite:
@@ -136,7 +155,7 @@ class Plan:
             for name, arm in arms
             if arm.steers and not arm.is_control and arm.measure != "drift" and "+" not in name
         }
-        steered.pop("lora", None)
+        steered.pop(LORA, None)
         many = self.study in STUDIES and STUDIES[self.study].arm is None
         return {} if many or len(steered) != 1 else steered
 

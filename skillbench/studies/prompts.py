@@ -27,7 +27,10 @@ def choose_best_prompt(plan: Plan, run_part: RunPart) -> Plan:
 def validation_plan(plan: Plan) -> Plan:
     """It names no directions, so its run serves every direction set of the model."""
     if "validation" not in plan.suite.splits:
-        raise InputError(f"{plan.suite.name} has no validation items on which to choose a prompt")
+        raise InputError(
+            f"{plan.suite.name} has no validation items on which to choose a prompt; "
+            "leave the arm prompt out"
+        )
     measure = next(arm.measure for arm in plan.arms.values() if arm.prompt == BEST)
     return Plan(
         best_prompt.PART,

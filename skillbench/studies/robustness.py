@@ -6,9 +6,6 @@ from skillbench.studies import steerability
 from skillbench.studies.plan import Choices, Plan
 from skillbench.tasks.inputs.errors import InputError
 
-SPLITS = ("reworded", "harder")
-"""Each is a study of that name too."""
-
 
 def plan(choices: Choices, split: str) -> Plan:
     """On those of the skills that have such items: a sum of single digits cannot be harder."""

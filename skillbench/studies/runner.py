@@ -1,5 +1,7 @@
 """Carrying out a plan, in memory or in a run folder."""
 
+import hashlib
+import json
 import logging
 from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from contextlib import closing
@@ -10,13 +12,15 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from skillbench.defaults import UNNAMED
 from skillbench.engine.cache import Cache
 from skillbench.interventions.direction_set import DirectionSet
-from skillbench.leaderboard.runs.controls import LORA, as_version_1
+from skillbench.leaderboard.runs.controls import BEST, LORA, as_version_1
 from skillbench.leaderboard.runs.folder import (
     DIRECTIONS,
     INFO,
     Run,
+    another_run,
     check_vacant,
     read_info,
     resuming,
@@ -26,7 +30,7 @@ from skillbench.models.chat import prompt_format, thinking_mode
 from skillbench.models.spec import commit_of
 from skillbench.studies.arms import ArmSteering, arm_prompt
 from skillbench.studies.plan import Plan
-from skillbench.studies.prompts import choose_best_prompt, lacks_best_prompt
+from skillbench.studies.prompts import choose_best_prompt, lacks_best_prompt, validation_plan
 from skillbench.studies.trials import Trial, executes, measure, request
 from skillbench.tasks.inputs.errors import InputError
 from skillbench.training.lora import adapted, check_adaptable
@@ -47,17 +51,33 @@ class Experiment:
             if arm.select
         }
         self.trials = list(self._trials())
-        if not lacks_best_prompt(plan):
-            for trial in {(t.doc["skill"], t.arm): t for t in self.trials}.values():
-                arm_prompt(plan.arms[trial.arm], plan.suite, trial.doc)
+        for trial in {(t.doc["skill"], t.arm): t for t in self.trials}.values():
+            if (arm := plan.arms[trial.arm]).style(trial.doc["skill"]) != BEST:
+                arm_prompt(arm, plan.suite, trial.doc)
+        if lacks_best_prompt(plan):
+            Experiment(validation_plan(plan))
+        if not plan.suite.reply and any(arm.measure == "likelihood" for arm in plan.arms.values()):
+            raise InputError(
+                f"{plan.suite.name} has no answers whose likelihood to measure; use the score"
+            )
+        if self._has_lora and not (plan.suite.reply and "train" in plan.suite.splits):
+            raise InputError(
+                f"{plan.suite.source or plan.suite.name} has no solved training items; "
+                "leave the arm lora out"
+            )
+
+    def check(self, cache: Cache) -> None:
+        """Raise if the back end cannot run an arm, so that the others do not run in vain."""
+        if self._has_lora:
+            check_adaptable(cache.backend)
+        if any(arm.measure == "drift" for arm in self.plan.arms.values()):
+            list(cache.backend.stream_divergences([]))
 
     def records(self, cache: Cache, trials: Sequence[Trial] | None = None) -> Iterator[Record]:
         """The records of all trials, or of some, as they finish."""
         by_model: dict[str | None, list[Trial]] = {}
         for trial in self.trials if trials is None else trials:
             by_model.setdefault(self.plan.arms[trial.arm].external, []).append(trial)
-        if LORA in by_model:  # so that a missing PEFT is named before the other arms run
-            check_adaptable(cache.backend)
         yield from measure(self.plan, cache, by_model.pop(None, []))
         for name, waiting in by_model.items():
             external = self._adapted if name == LORA else self.plan.externals.get(str(name))
@@ -71,6 +91,7 @@ class Experiment:
 
     def run(self, cache: Cache, *, revision: str = "main") -> Run:
         """Carry the plan out in memory."""
+        self.check(cache)
         settled, parts = self.settled(lambda _, part: part.run(cache, revision=revision))
         info = settled.describe(cache, revision)
         return settled.finished(info, list(settled.records(cache)), parts)
@@ -79,11 +100,17 @@ class Experiment:
         self, folder: Path, cache: Cache, *, revision: str = "main", command: str | None = None
     ) -> Run:
         """Carry the plan out in a run folder, from wherever an earlier attempt stopped."""
+        self.check(cache)
+        stored = read_info(folder / INFO) if (folder / INFO).exists() else None
+        if stored is None:
+            check_vacant(folder, [path.name for path in folder.glob("*/")])
 
         def run_part(name: str, part: Experiment) -> Run:
+            if stored and name not in (stored.parts or ()):
+                raise another_run(folder, f"it has no part {name}")
             return part.run_into(folder / name, cache, revision=revision, command=command)
 
-        settled, parts = self._as_begun_in(folder).settled(run_part)
+        settled, parts = (self._as_begun(stored) if stored else self).settled(run_part)
         about = {"command": command, "parts": tuple(parts) or None}
         info = settled.describe(cache, revision).model_copy(update=about)
         with resuming(folder, info) as (records, append):
@@ -115,6 +142,8 @@ class Experiment:
         plan, model, tokenizer = self.plan, cache.backend.description, cache.backend.tokenizer
         for arm in list(self._steerings.values())[:1]:
             arm.selector.check(model)
+        if self._steerings and list(plan.directions or ()) == [UNNAMED]:
+            logger.warning("The file has one unnamed direction, so every item is steered with it.")
         return RunInfo(
             study=plan.study,
             setup=Setup(
@@ -139,24 +168,32 @@ class Experiment:
             hardware=model.hardware,
             prompt_tokens=self._by_arm(lambda t: len(request(plan, tokenizer, t).prompt)),
             residual_shares=self._by_arm(lambda t: t.steering and t.steering.residual_share),
+            content_sha256=self._content_sha256() if plan.items.source else None,
         )
 
     def finished(self, info: RunInfo, records: Sequence[Record], parts: dict[str, Run]) -> Run:
         ordered = sorted(records, key=lambda r: self._order.get((r.item, r.arm), -1))
         return Run(info.model_copy(update={"parts": tuple(parts) or None}), ordered, parts)
 
-    def _as_begun_in(self, folder: Path) -> "Experiment":
-        """A run that an earlier release began keeps its controls, and has no steps."""
-        if not (folder / INFO).exists():
-            check_vacant(folder, [path.name for path in folder.glob("*/")])
-            return self
-        stored = read_info(folder / INFO)
+    def _as_begun(self, stored: RunInfo) -> "Experiment":
+        """An earlier release's run, known by its lack of token counts, goes on as it was begun."""
         arms = {
             name: stored.arms[name] if stored.arms.get(name) == as_version_1(arm) else arm
             for name, arm in self.plan.arms.items()
         }
-        begun = replace(self.plan, arms=arms, steps=self.plan.steps if stored.parts else ())
+        begun = replace(self.plan, arms=arms, steps=self.plan.steps if stored.prompt_tokens else ())
         return self if begun == self.plan else Experiment(begun)
+
+    @property
+    def _has_lora(self) -> bool:
+        return any(arm.external == LORA for arm in self.plan.arms.values())
+
+    def _content_sha256(self) -> str:
+        plan, suite = self.plan, self.plan.suite
+        prompts = [arm_prompt(plan.arms[trial.arm], suite, trial.doc) for trial in self.trials]
+        learnt = [suite.docs(s, "train", None, 0) for s in plan.items.skills if self._has_lora]
+        content = json.dumps([self._docs, prompts, learnt], sort_keys=True, default=str)
+        return hashlib.sha256(content.encode()).hexdigest()
 
     def _adapted(
         self, cache: Cache, skills: Sequence[str]

@@ -8,13 +8,13 @@ from matplotlib.figure import Figure
 
 from skillbench.leaderboard.reports import findings, plots, verdicts
 from skillbench.leaderboard.reports.tables import Report, Row, Table
-from skillbench.leaderboard.runs.folder import DRIFT, Run
+from skillbench.leaderboard.runs.folder import Run
 from skillbench.leaderboard.runs.records import Items
 from skillbench.leaderboard.runs.studies import drift_arm
-from skillbench.leaderboard.stats.estimates import Estimate
 from skillbench.studies import other_skills
 from skillbench.studies.plan import Choices, Plan, RunPart
 from skillbench.tasks.everyday import EVERYDAY, PROMPTS
+from skillbench.tasks.inputs.errors import InputError
 from skillbench.tasks.protocols import LITE
 
 _MATRIX = "other-skills"
@@ -22,12 +22,14 @@ _MATRIX = "other-skills"
 
 def plan(choices: Choices, *, matrix: str | None = "likelihood") -> Plan:
     """`matrix` is the measure on the other skills, or `None` to leave them out."""
-    suite = choices.suite_for(_MATRIX)
-    tested = choices.items(suite, choices.skills or other_skills.covered(choices, suite))
-    everyday = on_everyday_prompts(choices, tested.skills)
+    choices = choices.led_by_directions(_MATRIX)
+    assert choices.suite
+    everyday = on_everyday_prompts(choices, choices.items(choices.suite).skills)
     if not matrix:
+        if choices.seed or choices.protocol.name != LITE.name:
+            raise InputError("the everyday prompts take no seed and no protocol; leave them out")
         return everyday
-    part = other_skills.plan(replace(choices, skills=tested.skills), matrix)
+    part = other_skills.plan(choices, matrix)
 
     def run_matrix(plan: Plan, run_part: RunPart) -> Plan:
         run_part(_MATRIX, part)
@@ -56,17 +58,18 @@ def with_drift(plan: Plan) -> Plan:
 
 def report(run: Run) -> Report:
     written = [name for name, arm in run.info.arms.items() if arm.measure == "response"]
+    drifts = findings.drifts(run)
     rows: list[Row] = [
         {
             "arm": arm,
-            "drift": _drifts(run).get(arm, {}).get(findings.AVERAGE),
+            "drift": drifts.get(arm, {}).get(findings.AVERAGE),
             "loop or cut off": findings.scores(run, arm, "truncated")[findings.AVERAGE],
             "over base": None if arm == "base" else findings.gain(run, arm, "base", "truncated"),
         }
         for arm in written
     ]
     each: list[Row] = [
-        {"direction": skill} | {arm: drifts[skill] for arm, drifts in _drifts(run).items()}
+        {"direction": skill} | {arm: by_skill[skill] for arm, by_skill in drifts.items()}
         for skill in run.info.items.skills
     ]
     note = (
@@ -74,7 +77,7 @@ def report(run: Run) -> Report:
         "responses. The other columns are percent of the responses."
     )
     tables = [Table("On everyday prompts", rows, note), Table("Drift by direction", each)]
-    sentences = verdicts.side_effects(run)
+    sentences = [*verdicts.side_effects(run), *verdicts.push(run, "own")]
     if matrix := run.parts.get(_MATRIX):
         on_skills = other_skills.report(matrix)
         tables, sentences = [*tables, *on_skills.tables], [*sentences, *on_skills.verdicts]
@@ -82,13 +85,4 @@ def report(run: Run) -> Report:
 
 
 def plot(run: Run) -> Figure:
-    return plots.intervals(_drifts(run), "drift (nats a token)")
-
-
-def _drifts(run: Run) -> dict[str, dict[str, Estimate]]:
-    """By arm, and then by direction."""
-    return {
-        name.removesuffix(drift_arm("")): findings.scores(run, name, DRIFT)
-        for name, arm in run.info.arms.items()
-        if arm.measure == "drift"
-    }
+    return plots.intervals(findings.drifts(run), "drift (nats a token)")

@@ -13,7 +13,6 @@ from skillbench.leaderboard.runs.folder import DRIFT, LIKELIHOOD
 from skillbench.leaderboard.runs.records import Record
 from skillbench.studies.arms import arm_prompt
 from skillbench.studies.plan import Plan
-from skillbench.tasks.inputs.errors import InputError
 from skillbench.tasks.suite import Doc, Result
 
 logger = logging.getLogger(__name__)
@@ -75,8 +74,7 @@ def scored(plan: Plan, doc: Doc, response: str) -> Result:
 
 def _likelihoods(plan: Plan, cache: Cache, trials: Sequence[Trial]) -> Iterator[Record]:
     suite, tokenizer = plan.suite, cache.backend.tokenizer
-    if suite.reply is None:
-        raise InputError(f"{suite.name} has no answers whose likelihood to measure")
+    assert suite.reply
     answers = [
         answer_continuation(
             tokenizer, arm_prompt(plan.arms[t.arm], suite, t.doc), *suite.reply(t.doc), t.steering

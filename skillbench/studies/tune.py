@@ -1,5 +1,6 @@
 """Which strength, sign and blocks suit each direction? Only the validation split is read."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from matplotlib.figure import Figure
 
+from skillbench.defaults import UNNAMED
 from skillbench.interventions.settings import Settings, has_scale
 from skillbench.leaderboard.reports import findings, plots
 from skillbench.leaderboard.reports.tables import Report, Row, Table
@@ -18,9 +20,12 @@ from skillbench.leaderboard.stats.estimates import Difference, contrast
 from skillbench.studies import search
 from skillbench.studies.plan import Choices, Plan
 from skillbench.tasks.inputs.errors import InputError
+from skillbench.tasks.inputs.nouns import counted
 
 if TYPE_CHECKING:
     from skillbench.interventions.direction_set import DirectionSet
+
+logger = logging.getLogger(__name__)
 
 ALPHAS = {
     "unit": (0.5, 1, 2, 4),
@@ -29,6 +34,8 @@ ALPHAS = {
 }
 _SIGN_FOLDS = ("add", "clamp", "rotate")
 """The operations under which a negative strength is the opposite direction, as `tuned` needs."""
+_IDLE_AT_ZERO = ("add", "ablate", "rotate", "low_rank")
+"""The operations under which α = 0 is the base arm. Under `clamp` it is a full ablation."""
 _SLOPE = {"slope +": 1, "slope -": -1}
 
 
@@ -59,6 +66,9 @@ def plan(
         raise InputError("a bound on drift is a finite number from 0 up, and needs drift measured")
     suite = choices.suite_for("tune")
     given, shared = choices.settings, choices.alike().settings.complete()
+    for name, tried in (("alpha", alphas), ("layers", bands)):
+        if tried and getattr(given, name) is not None:
+            logger.warning("The grid takes the place of %s=%s.", name, getattr(given, name))
     usual = ALPHAS[shared.scale if has_scale(shared.operation) else "raw"]
     alphas = alphas or ([] if given.alpha is None else [given.alpha]) or usual
     signs = (1, -1) if shared.operation in _SIGN_FOLDS else (1,)
@@ -108,21 +118,27 @@ def tuned(run: Run, directions: "DirectionSet") -> "DirectionSet":
     from skillbench.interventions.direction_set import DirectionSet
 
     whole, best = _whole_grid(run), _best(run)
+    if list(directions) == [UNNAMED]:  # each skill has a sign and settings of its own for it
+        directions = DirectionSet(dict.fromkeys(best, directions[UNNAMED]), directions.metadata)
     points, means = grid(whole.info.arms), _means(whole)
     signs = {skill: -1 if point.alpha < 0 else 1 for skill, point in best.items()}
-    by_setting = {(point.alpha, point.layers): means[point.arm] for point in points}
+    by_setting = {(point.alpha, point.layers): point for point in points}
+
+    def signed_for(skill: str, point: Point) -> Point:
+        """The setting that the skill would get from `point`, once its sign is folded in."""
+        return by_setting.get((signs[skill] * abs(point.alpha), point.layers), point)
 
     def average(point: Point) -> float:
-        return fmean(
-            by_setting.get((sign * abs(point.alpha), point.layers), means[point.arm])[skill]
-            for skill, sign in signs.items()
-        )
+        return fmean(means[signed_for(skill, point).arm][skill] for skill in signs)
 
     def settings(point: Point) -> Settings:
-        shared = whole.info.arms[points[-1].arm].settings
-        return Settings.parse(**shared | {"alpha": abs(point.alpha), "layers": point.layers})
+        chosen = whole.info.arms[points[-1].arm].settings
+        chosen = chosen | {"alpha": abs(point.alpha), "layers": point.layers}
+        if not point.alpha and chosen.get("operation", "add") not in _IDLE_AT_ZERO:
+            chosen["operation"] = "add"
+        return Settings.parse(**chosen)
 
-    allowed = [p for p in points[1:] if all(_within_bound(run, p, skill) for skill in signs)]
+    allowed = [p for p in points[1:] if all(_within_bound(run, signed_for(s, p), s) for s in signs)]
     kept = {name: directions[name].recommended for name in directions}
     tuning = {
         "split": "validation",
@@ -148,11 +164,17 @@ def report(run: Run) -> Report:
         {"alpha": f"{alpha:+g}"} | {f"layers={k}": curve.get(alpha) for k, curve in curves.items()}
         for alpha in sorted({alpha for curve in curves.values() for alpha in curve})
     ]
+    shares = _whole_grid(run).info.residual_shares or {}
     skills: list[Row] = [
         {
             "skill": skill,
             "alpha": f"{point.alpha:+g}",
             "layers": point.layers,
+            **(
+                {"push (% of the residual norm)": 100 * shares.get(point.arm, 0.0)}
+                if shares
+                else {}
+            ),
             "base": means["base"][skill],
             "best": means[point.arm][skill],
             **({"drift": _drift(drifts, point, skill)} if drifts else {}),
@@ -170,8 +192,9 @@ def report(run: Run) -> Report:
         Table("Best settings", skills, note if sloped else ""),
     ]
     verdicts = [
-        f"{sum(point.alpha != 0 for point in best.values())} of {len(best)} skills do best with "
-        "some steering. The best of many settings is biased upwards: run the tuned file on test."
+        f"Some steering does best for {sum(point.alpha != 0 for point in best.values())} of "
+        f"{counted(len(best), 'skill')}. "
+        "The best of many settings is biased upwards: run the tuned file on test."
     ]
     if findings.headline(run) == LIKELIHOOD:
         verdicts.append(

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from skillbench.interventions.direction_set import DirectionSet
@@ -10,14 +9,15 @@ from skillbench.interventions.settings import Settings
 from skillbench.leaderboard.board.tracks import TRACKS
 from skillbench.leaderboard.entries.built_ins import check_built_in, check_operation
 from skillbench.leaderboard.entries.claims import executed_metrics
-from skillbench.leaderboard.entries.companions import SIDE_EFFECTS, audited_skills, companions
 from skillbench.leaderboard.entries.entry import within
 from skillbench.leaderboard.entries.items import check_complete
 from skillbench.leaderboard.entries.origins import directions_used
 from skillbench.leaderboard.entries.rules import RANKED, check_ranked
+from skillbench.leaderboard.runs.companions import SIDE_EFFECTS, audited_skills, companions
 from skillbench.leaderboard.runs.folder import Run
 from skillbench.leaderboard.runs.records import RunInfo
 from skillbench.studies import side_effects
+from skillbench.studies.audit import with_audit_arms
 from skillbench.studies.plan import Choices, Plan
 from skillbench.studies.runner import Experiment
 from skillbench.submission.loans import loans
@@ -119,12 +119,7 @@ def _new_plan(study: str, choices: Choices) -> Plan:
 
 
 def _experiment(plan: Plan, audit: bool) -> Experiment:
-    """An audit adds the best prompt, and `other` where there is another skill to take."""
-    if audit:
-        plan = plan.narrowed([*plan.arms, plan.suite.best_prompt or "prompt"])
-        with suppress(InputError):
-            plan = Experiment(plan.narrowed([*plan.arms, "other"])).plan
-    return Experiment(plan)
+    return Experiment(with_audit_arms(plan, plan.arms) if audit else plan)
 
 
 def _covered(study: str, directions: DirectionSet) -> tuple[str, ...]:

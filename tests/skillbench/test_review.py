@@ -13,10 +13,8 @@ from skillbench import DirectionSet, Engine, extraction, training
 from skillbench.cli import main
 from skillbench.engine import Response
 from skillbench.exchange import sources
-from skillbench.interventions.settings import OPERATIONS
 from skillbench.leaderboard import entries
 from skillbench.leaderboard.board import build
-from skillbench.leaderboard.entries.built_ins import BUILT_IN_OPERATIONS
 from skillbench.leaderboard.entries.origins import BUILT_IN_METHODS
 from skillbench.leaderboard.reports.audit import audit_of
 from skillbench.leaderboard.runs.folder import Run
@@ -244,8 +242,7 @@ def test_false_settings_are_caught(submit, review):
     assert "steering.own" in review(forge(submit("mine"), steering=steering), 1)
 
 
-def test_the_built_in_methods_and_operations_are_known_without_torch():
-    assert set(BUILT_IN_OPERATIONS) == set(OPERATIONS)
+def test_the_built_in_methods_are_known_without_torch():
     assert {*extraction.METHODS, *training.METHODS} <= BUILT_IN_METHODS
 
 

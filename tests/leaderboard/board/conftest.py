@@ -11,8 +11,8 @@ from safetensors.numpy import save
 
 from skillbench.leaderboard.board import build
 from skillbench.leaderboard.entries import RANKED, Card, Mark, load_entry, pack, write_mark
-from skillbench.leaderboard.entries.companions import audited_skills
 from skillbench.leaderboard.runs import best_prompt
+from skillbench.leaderboard.runs.companions import audited_skills
 from skillbench.leaderboard.runs.controls import named_arm
 from skillbench.leaderboard.runs.folder import Run
 from skillbench.leaderboard.runs.records import (

@@ -1,13 +1,10 @@
-"""The runs that complete a ranked run's audit: its choice of a prompt, further items, and drift."""
+"""The runs that an audit adds to the one on the test items: further items, and side effects."""
 
 from collections.abc import Iterable
 
-from skillbench.leaderboard.runs import best_prompt
-from skillbench.leaderboard.runs.controls import BEST
 from skillbench.leaderboard.runs.folder import Run
-from skillbench.leaderboard.runs.records import RunInfo, first_difference
+from skillbench.leaderboard.runs.records import RunInfo
 from skillbench.leaderboard.runs.studies import STUDIES, drift_arm
-from skillbench.tasks.inputs.errors import InputError
 from skillbench.tasks.suites import SUITES
 
 SIDE_EFFECTS = "side-effects"
@@ -39,38 +36,14 @@ def companions(ranked: RunInfo, runs: Iterable[Run]) -> dict[str, Run]:
             and needed <= info.arms.keys()
             and (info.arms["own"], info.directions) == (steered, ranked.directions)
             and info.setup.model_dump(exclude=aside) == ranked.setup.model_dump(exclude=aside)
-            and info.items.skills == audited_skills(ranked).get(info.study)
+            and _has_all_skills(info, ranked)
         ):
             chosen.setdefault(info.study, run)
     return chosen
 
 
-def prompt_choice(info: RunInfo, runs: Iterable[Run]) -> Run | None:
-    """The validation run that chose this run's best prompt, if it takes one."""
-    if not any(arm.prompt == BEST for arm in info.arms.values()):
-        return None
-    items = best_prompt.validation_items(info.items)
-    wanted = (
-        best_prompt.PART,
-        info.setup,
-        items,
-        best_prompt.candidates(SUITES[items.suite], items.skills),
-    )
-    for run in runs:
-        if (run.info.study, run.info.setup, run.info.items, run.info.arms) == wanted:
-            return run
-    raise InputError(
-        f"the {info.study} run lacks the validation run that chose its best prompt; "
-        "submit its whole folder"
-    )
-
-
-def check_choice(info: RunInfo, validation: Run) -> None:
-    """`validation` must have been scored again, or an entry could claim that a weak prompt won."""
-    chosen = best_prompt.choose(validation, SUITES[info.items.suite])
-    for name, arm in info.arms.items():
-        if arm.prompt == BEST and (difference := first_difference(arm.prompts or {}, chosen)):
-            raise InputError(
-                f"the arm {name} of {info.study} does not have the prompt that validation "
-                f"chooses ({difference}); run it again"
-            )
+def _has_all_skills(info: RunInfo, ranked: RunInfo) -> bool:
+    if ranked.items.source:  # such a suite may be gone, and cannot say which skills have a split
+        skills, tested = set(info.items.skills), set(ranked.items.skills)
+        return skills == tested if info.study == SIDE_EFFECTS else skills <= tested
+    return info.items.skills == audited_skills(ranked).get(info.study)
