@@ -12,7 +12,7 @@ from skillbench.leaderboard.runs.companions import FURTHER_SPLITS, SIDE_EFFECTS
 from skillbench.leaderboard.runs.controls import CONTROLS
 from skillbench.leaderboard.runs.folder import DRIFT
 from skillbench.leaderboard.runs.studies import drift_arm
-from skillbench.leaderboard.stats.estimates import Difference, Estimate
+from skillbench.leaderboard.stats.estimates import Difference, Estimate, as_divergence
 
 
 def standings(track: Track, entries: Sequence[EntrySheets]) -> list[Standing]:
@@ -106,7 +106,8 @@ def _further(track: Track, entry: EntrySheets, split: str) -> Difference | None:
 
 
 def _drift(track: Track, entry: EntrySheets, arm: str) -> Estimate | None:
-    return score(entry.beside(track, f"{SIDE_EFFECTS} {drift_arm(arm)}"), track.skills, DRIFT)
+    drift = score(entry.beside(track, f"{SIDE_EFFECTS} {drift_arm(arm)}"), track.skills, DRIFT)
+    return drift and as_divergence(drift)
 
 
 def _control_version(sheets: Sheets) -> int:

@@ -206,7 +206,7 @@ def _further_arms(run: Run, arm: str) -> list[str]:
     """The gains over the baselines that have no line, such as `lora` or a user's prompt."""
     answered = ("base", "random", prompt_arm(run.info))
     return [
-        f"{new}: {findings.in_words(findings.gain(run, new, old), old)}."
+        f"{new}: {findings.in_words(findings.gain(run, new, old), old, run.headline(new))}."
         for new, old in findings.pairs(run, arm)
         if old in run.info.arms and not (new == arm and old in answered)
     ]

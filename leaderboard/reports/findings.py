@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import replace
 from statistics import fmean
 
 from matplotlib.figure import Figure
@@ -10,7 +9,7 @@ from matplotlib.figure import Figure
 from skillbench.leaderboard.reports import plots
 from skillbench.leaderboard.reports.tables import Cell, Row, Table
 from skillbench.leaderboard.runs.controls import LORA
-from skillbench.leaderboard.runs.folder import DRIFT, Run, bounds
+from skillbench.leaderboard.runs.folder import DRIFT, MEASURED, Run, bounds
 from skillbench.leaderboard.runs.records import Record
 from skillbench.leaderboard.runs.studies import drift_arm
 from skillbench.leaderboard.stats.estimates import (
@@ -18,6 +17,7 @@ from skillbench.leaderboard.stats.estimates import (
     Estimate,
     Observation,
     Sample,
+    as_divergence,
     by_skill,
     difference,
     estimate,
@@ -70,16 +70,11 @@ def drifts(run: Run) -> dict[str, dict[str, Estimate]]:
     """By steered arm, and then for each direction and on average."""
     return {
         name.removesuffix(drift_arm("")): {
-            skill: _as_divergence(drift) for skill, drift in scores(run, name, DRIFT).items()
+            skill: as_divergence(drift) for skill, drift in scores(run, name, DRIFT).items()
         }
         for name, arm in run.info.arms.items()
         if arm.measure == "drift"
     }
-
-
-def _as_divergence(drift: Estimate) -> Estimate:
-    """No divergence is negative, and one of exactly zero comes from no steering, without noise."""
-    return replace(drift, low=max(drift.low, 0.0), high=drift.high if drift.value else 0.0)
 
 
 def mean(run: Run, arm: str, skill: str, metric: str | None = None) -> float:
@@ -144,9 +139,10 @@ def metric_table(run: Run) -> Table:
     return Table("Averages", rows, note if "one answer" in rows[0] else "")
 
 
-def in_words(change: Difference, over: str) -> str:
+def in_words(change: Difference, over: str, metric: str = "acc") -> str:
     value, _, interval = str(change).partition(" ")
-    return f"{value} points over {over} {interval}" + ("" if change.verdict else ", no verdict")
+    measure = "nats" if metric in MEASURED.values() else unit(metric)
+    return f"{value} {measure} over {over} {interval}" + ("" if change.verdict else ", no verdict")
 
 
 def gain_plot(run: Run, arms: Iterable[str]) -> Figure:

@@ -8,7 +8,7 @@ from skillbench.leaderboard.runs.studies import STUDIES
 from skillbench.leaderboard.stats.estimates import Difference
 
 LENIENT = "acc_lenient"
-_RELATIONS = {"better": "better than", "worse": "worse than", "same": "not distinguishable from"}
+RELATIONS = {"better": "better than", "worse": "worse than", "same": "not distinguishable from"}
 _RIVALS = {name: CONTROLS[name].description for name in ("random", "prompt", "lora", "other")} | {
     COMMONEST: "always giving the commonest answer"
 }
@@ -27,11 +27,12 @@ def verdicts(run: Run, arm: str) -> list[str]:
         return [NO_VERDICT, *conditions(run, arm)]
     rivals = {name: gain(run, arm, name) for name in _RIVALS if name in _columns(run)}
     against = [
-        f"{_RELATIONS[over.verdict]} {_RIVALS[name]} ({over})"
+        f"{RELATIONS[over.verdict]} {_RIVALS[name]} ({over})"
         for name, over in rivals.items()
         if over.verdict
     ]
-    headline = f"{arm}: {'; '.join([findings.in_words(overall, 'base'), *against])}."
+    over_base = findings.in_words(overall, "base", findings.headline(run))
+    headline = f"{arm}: {'; '.join([over_base, *against])}."
     return [headline, *explanations(run, arm), *conditions(run, arm)]
 
 

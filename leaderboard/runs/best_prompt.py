@@ -52,7 +52,7 @@ def choose(tried: Run, suite: Suite) -> dict[str, str]:
         }
         for style in tried.info.arms
     }
-    chosen = {}
+    chosen: dict[str, str] = {}
     for group in _groups(suite, tried.info.items.skills):
         averages = {
             style: round(fmean(scores[skill] for skill in group), 9)

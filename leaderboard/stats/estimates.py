@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import floor, inf, log10
 from typing import Literal, NamedTuple, TypeVar
 
@@ -127,6 +127,11 @@ def difference(new: Sample, old: Sample, *, bounds: Bounds = POINTS) -> Differen
 def contrast(terms: Sequence[tuple[float, Sample]], *, bounds: Bounds = POINTS) -> Difference:
     """A weighted sum of arms, item by item, such as Γ = ij − i − j + base."""
     return fit(terms, bounds=bounds).difference()
+
+
+def as_divergence(drift: Estimate) -> Estimate:
+    """No divergence is negative, and one of exactly zero comes from no steering, without noise."""
+    return replace(drift, low=max(drift.low, 0.0), high=drift.high if drift.value else 0.0)
 
 
 def by_skill(sample: Sample) -> dict[str, Sample]:

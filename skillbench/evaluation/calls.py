@@ -11,9 +11,10 @@ from skillbench.engine import Backend
 from skillbench.evaluation import plans
 from skillbench.evaluation.host import Model, hosted, name_or_module
 from skillbench.evaluation.methods import Method
-from skillbench.evaluation.result import SIDE_EFFECTS, Evaluation
+from skillbench.evaluation.result import Evaluation
 from skillbench.interventions.direction_set import DirectionSet
 from skillbench.interventions.settings import Positions, Scale, Settings
+from skillbench.leaderboard.runs.companions import SIDE_EFFECTS
 from skillbench.models.blocks import Layers
 from skillbench.studies.plan import Plan, RunPart
 from skillbench.studies.runner import Experiment

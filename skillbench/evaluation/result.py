@@ -14,19 +14,16 @@ from skillbench.leaderboard.reports import findings, verdicts
 from skillbench.leaderboard.reports.arm_comparison import mismatch
 from skillbench.leaderboard.reports.findings import AVERAGE, NO_VERDICT
 from skillbench.leaderboard.reports.tables import Row, Table
-from skillbench.leaderboard.runs.folder import DIRECTIONS, DRIFT, Run, bounds, resuming
+from skillbench.leaderboard.runs.companions import SIDE_EFFECTS
+from skillbench.leaderboard.runs.folder import DIRECTIONS, Run, bounds, resuming
 from skillbench.leaderboard.runs.records import first_difference, weights_differ
-from skillbench.leaderboard.runs.studies import STUDIES, drift_arm
+from skillbench.leaderboard.runs.studies import STUDIES
 from skillbench.leaderboard.stats.estimates import Difference, Estimate, difference
 from skillbench.studies import find_study, write_report
 from skillbench.studies.arms import ArmSteering
 from skillbench.studies.plan import Plan
 from skillbench.tasks.inputs.errors import InputError, unknown
 from skillbench.tasks.suite import Doc
-
-SIDE_EFFECTS = "side-effects"
-"""The part of the run that holds its drift."""
-_RELATIONS = {"better": "better than", "worse": "worse than", "same": "not distinguishable from"}
 
 
 class Evaluation:
@@ -59,10 +56,13 @@ class Evaluation:
         """KL divergence from the unsteered model on everyday prompts, in nats a token."""
         if SIDE_EFFECTS not in self.run.parts:
             raise InputError("drift was not measured; evaluate with drift=True")
-        everyday, name = self.run.parts[SIDE_EFFECTS], drift_arm("own" if arm == self.arm else arm)
-        if name not in everyday.info.arms:
+        drifts, name = (
+            findings.drifts(self.run.parts[SIDE_EFFECTS]),
+            "own" if arm == self.arm else arm,
+        )
+        if name not in drifts:
             raise unknown("arm with a drift", arm, [self.arm, "random"])
-        return findings.scores(everyday, name, DRIFT)[AVERAGE]
+        return drifts[name][AVERAGE]
 
     def report(self) -> ShownReport:
         """The study's tables and verdict. `render(format)` gives Markdown, LaTeX, CSV or JSON."""
@@ -91,7 +91,7 @@ class Evaluation:
         ]
         note = "With 95% intervals. Differences are paired, and the average is the result."
         sentences = [
-            f"This is {_RELATIONS[overall.verdict]} the other: {overall}."
+            f"This is {verdicts.RELATIONS[overall.verdict]} the other: {overall}."
             if overall.verdict
             else NO_VERDICT
         ]

@@ -16,7 +16,7 @@ from skillbench.leaderboard.reports.arm_comparison import (
 from skillbench.leaderboard.runs.folder import DRIFT, bounds
 from skillbench.leaderboard.runs.records import Record
 from skillbench.leaderboard.runs.studies import drift_arm
-from skillbench.leaderboard.stats.estimates import MIN_CLUSTERS, Estimate, estimate
+from skillbench.leaderboard.stats.estimates import MIN_CLUSTERS, Estimate, as_divergence, estimate
 from skillbench.leaderboard.stats.gate import Gate
 from skillbench.leaderboard.stats.significance import LEVEL
 from skillbench.studies.plan import Plan
@@ -100,7 +100,7 @@ class Result:
     def _drift(self) -> Estimate:
         everyday, arm = side_effects_plan(self._plan, self._limit), drift_arm("own")
         run = self._session.run(replace(everyday, arms={arm: everyday.arms[arm]}))
-        return estimate(run.sample(arm, DRIFT), bounds=None)
+        return as_divergence(estimate(run.sample(arm, DRIFT), bounds=None))
 
     def _require(self, check: Comparison, advice: Sequence[str] = (), saved: bool = False) -> Gate:
         self._page.note_check(check, saved=saved)

@@ -210,3 +210,12 @@ def test_what_cannot_be_run_is_refused_before_a_model_is_loaded(directions):
     for cause, plan in refusals.items():
         with pytest.raises(InputError, match=cause):
             Experiment(plan())
+
+
+def test_a_gain_in_likelihood_is_in_nats(cache, directions):
+    plan = steerability.plan(Choices(directions, skills=TWO[:1], limit=8)).narrowed(["own"])
+    arms = {
+        name: arm.model_copy(update={"measure": "likelihood"}) for name, arm in plan.arms.items()
+    }
+    run = Experiment(replace(plan, arms=arms)).run(cache)
+    assert " nats over base" in verdicts.verdicts(run, "own")[0]
