@@ -89,6 +89,7 @@ def submit(root: Path, number: int) -> None:
 
 def seconds(root: Path, cache_folder: Path) -> float:
     command = [sys.executable, "-m", "skillbench", "board", "--submissions", "submissions"]
+    command += ["--repository", "https://github.com/example/skillbench"]  # no files are copied
     environment, start = os.environ | {"SKILLBENCH_CACHE": str(cache_folder)}, time.perf_counter()
     done = subprocess.run([*command, "-o", "site"], cwd=root, env=environment, capture_output=True)
     if done.returncode or done.stderr:

@@ -40,7 +40,7 @@ MOVED = {
     "prompting": "models.chat engine.prompts",
     "review": "submission",
     "review.completing": "submission.completion",
-    "review.drafts": "submission.pending",
+    "review.drafts": "submission.missing_runs",
     "review.repeating": "submission.stored_runs",
     "review.rerun": "submission.rerun",
     "selection": "interventions.selection",

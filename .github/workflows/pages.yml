@@ -30,7 +30,7 @@ jobs:
           path: ~/.cache/skillbench/board
           key: board-${{ github.sha }}
           restore-keys: board-
-      - run: .venv/bin/skillbench board -o site
+      - run: .venv/bin/skillbench board -o site --repository "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
       - uses: actions/upload-pages-artifact@v5
         with:
           path: site

@@ -2,9 +2,6 @@
 
 import sys
 from math import inf
-from typing import Annotated
-
-from typer import Option
 
 from skillbench.cli import options
 from skillbench.cli.studies import Shared
@@ -14,9 +11,7 @@ from skillbench.tasks.inputs.files import write_whole
 
 def audit(
     shared: Shared,
-    max_drift: Annotated[
-        float | None, Option(help="Give drift a verdict: yes if below this many nats a token.")
-    ] = None,
+    max_drift: options.MaxDrift = None,
     drift: options.Drift = True,
 ) -> None:
     """Does this steering help? Seven questions, answered on one screen.
@@ -26,18 +21,21 @@ def audit(
     --arms adds arms to the run on the test items.
     """
     from skillbench.leaderboard.reports import audit as questions
+    from skillbench.leaderboard.runs.folder import INFO
     from skillbench.studies import png, write_report
     from skillbench.studies.audit import plans
     from skillbench.studies.runner import Experiment
 
     if max_drift is not None and not (drift and 0 <= max_drift < inf):
         raise InputError("--max-drift is a finite number from 0 up, and needs drift measured")
+    if (shared.output / INFO).exists():
+        raise InputError(f"{shared.output} holds a single run; name another folder for the audit")
     first, *rest = plans(shared.choices(), drift=drift)
     first = first.narrowed([*first.arms, *options.split(shared.arms or "")])
     experiments = list(map(Experiment, [first, *rest]))
     cache, folder, runs = shared.open_cache(), shared.output, []
-    if drift:  # a back end that cannot measure it says so now, and not after the other runs
-        list(cache.backend.stream_divergences([]))
+    for experiment in experiments:
+        experiment.check(cache)
     for experiment in experiments:
         runs.append(shared.carry_out(experiment, cache, folder / experiment.plan.study))
         write_report(runs[-1], folder / experiment.plan.study)

@@ -70,6 +70,9 @@ Operation = Annotated[
     str | None,
     Option(help="The edit: add, ablate, clamp, rotate, low_rank, or another package's."),
 ]
+MaxDrift = Annotated[
+    float | None, Option(min=0, help="Give drift a verdict: yes if below this many nats a token.")
+]
 Drift = Annotated[bool, Option(help="Measure drift, which a vLLM server cannot.")]
 
 

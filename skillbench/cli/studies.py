@@ -60,7 +60,7 @@ class Shared:
     limit: Annotated[
         int | None, Option(min=1, help="Items for each skill.  [default: the protocol's]")
     ] = None
-    seed: Annotated[int, Option(help="0 is the benchmark; any other gives fresh items.")] = 0
+    seed: Annotated[int, Option(help="0 is the benchmark; any other deals the splits anew.")] = 0
     alpha: options.Alpha = None
     scale: options.Scale = None
     layers: options.Layers = None

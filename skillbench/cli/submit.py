@@ -114,7 +114,7 @@ def submit(
     from skillbench.models.spec import ModelSpec
     from skillbench.studies.plan import Choices
     from skillbench.submission.completion import Completion
-    from skillbench.submission.pending import from_runs, from_scratch
+    from skillbench.submission.missing_runs import from_runs, from_scratch
     from skillbench.tasks.suites import find_suite
 
     check_name(name)

@@ -17,7 +17,7 @@ from skillbench.models.spec import ModelSpec, choose_device
 from skillbench.studies.runner import Experiment
 from skillbench.studies.trials import scored
 from skillbench.submission.loans import is_shared, loans, marked_lenders
-from skillbench.submission.pending import PendingRun, missing_companions
+from skillbench.submission.missing_runs import PendingRun, missing_companions
 from skillbench.submission.stored_runs import plan_of, setup_difference, with_its_judge
 from skillbench.tasks.inputs.errors import InputError
 from skillbench.tasks.inputs.files import response_cache

@@ -24,7 +24,9 @@ _TARGET_FIRST: dict[str, tuple[Side, Side]] = {"a": ("a", "b"), "b": ("b", "a")}
 def judged(doc: CodeDoc, response: str) -> dict[str, int]:
     """`METRICS` by the structural judge. It reads `pair`, `target` and, if present, `entry`."""
     code = find_code(response, doc.get("entry"))
-    taken = approach(code.text, doc["pair"]) if code.state == "ok" else "neither"
+    taken = (
+        approach(code.text, doc["pair"], called=code.called) if code.state == "ok" else "neither"
+    )
     return _metrics(code, *(taken == side for side in _TARGET_FIRST[doc["target"]]))
 
 

@@ -209,6 +209,10 @@ def test_the_command_writes_runs_resumes_and_reports_again(
     assert capsys.readouterr().out == printed
     assert main(["report", str(tmp_path / "a"), "--json"]) == 0
     assert capsys.readouterr().out == printed
+    assert main(["report", str(tmp_path / "a"), "--json", "--max-drift", "1000"]) == 0
+    assert json.loads(capsys.readouterr().out)["drift"]["verdict"] == "yes"
+    assert main([*command, "-o", str(tmp_path / "a/reworded")]) == 2
+    assert "holds a single run" in capsys.readouterr().err
 
 
 def test_runs_at_other_settings_are_no_part_of_an_audit(tokenizer):

@@ -19,7 +19,7 @@ from skillbench.leaderboard.entries.origins import BUILT_IN_METHODS
 from skillbench.leaderboard.reports.audit import audit_of
 from skillbench.leaderboard.runs.folder import Run
 from skillbench.studies.plan import Choices
-from skillbench.submission.pending import from_scratch
+from skillbench.submission.missing_runs import from_scratch
 from skillbench.tasks import math
 from skillbench.tasks.code.items import BUDGETS
 from skillbench.tasks.code.llm import ServerError
