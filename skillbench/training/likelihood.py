@@ -5,7 +5,7 @@ norm, so the result composes, and compares with a random direction, like an extr
 """
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
 
@@ -22,7 +22,6 @@ from skillbench.interventions.settings import Settings
 from skillbench.interventions.steering import Steering
 from skillbench.tasks.inputs.files import check_writable
 from skillbench.tasks.inputs.nouns import counted
-from skillbench.tasks.math.suite import MATH
 from skillbench.training.descent import Lesson, descend
 from skillbench.training.examples import Groups, Material
 from skillbench.training.header import earlier_work, header
@@ -156,8 +155,3 @@ def train(
         if skill not in directions:
             directions[skill] = learn(objective, objective.lesson(examples), norms, skill)
             yield DirectionSet(directions, metadata)
-
-
-def math_examples(skills: Sequence[str], limit: int) -> Groups:
-    """The first training questions of these SkillSet-Math skills, as `train` takes them."""
-    return Material.of_suite(MATH, skills, limit).groups

@@ -14,6 +14,7 @@ import torch
 from skillbench import Direction, Engine, InputError, steer
 from skillbench.leaderboard.runs.records import Record, RunInfo
 from skillbench.models.spec import ModelSpec
+from skillbench.tasks.math.suite import MATH
 from skillbench.tasks.protocols import LITE, PROTOCOLS
 from skillbench.tasks.suites import SUITES
 from skillbench.testing import baselines
@@ -21,6 +22,7 @@ from skillbench.testing.fixture import SkillBench
 from skillbench.testing.journal import Journal, file_name
 from skillbench.testing.session import Session
 from skillbench.training import likelihood
+from skillbench.training.examples import Material
 
 SKILL = "detect_carry"
 QUICK = {"skills": SKILL, "quick": True, "limit": 6}
@@ -35,7 +37,8 @@ def session(model_folder):
 @pytest.fixture(scope="module")
 def works(session):
     """A direction under which the right answers are far likelier."""
-    groups, recipe = likelihood.math_examples([SKILL], 2), likelihood.Recipe(steps=4, alpha=0.5)
+    groups = Material.of_suite(MATH, [SKILL], 2).groups
+    recipe = likelihood.Recipe(steps=4, alpha=0.5)
     metadata = likelihood.describe(session.engine, groups, recipe, "math", "main")
     return next(likelihood.train(session.engine, groups, recipe, metadata))[SKILL]
 
