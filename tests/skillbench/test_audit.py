@@ -210,7 +210,8 @@ def test_the_command_writes_runs_resumes_and_reports_again(
     assert main(["report", str(tmp_path / "a"), "--json"]) == 0
     assert capsys.readouterr().out == printed
     assert main(["report", str(tmp_path / "a"), "--json", "--max-drift", "1000"]) == 0
-    assert json.loads(capsys.readouterr().out)["drift"]["verdict"] == "yes"
+    assert json.loads(capsys.readouterr().out)["drift"]["verdict"] == "too few items"
+    assert answers["drift"]["verdict"] is None
     assert main([*command, "-o", str(tmp_path / "a/reworded")]) == 2
     assert "holds a single run" in capsys.readouterr().err
 

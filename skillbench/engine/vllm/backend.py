@@ -1,6 +1,7 @@
 """Requests as vLLM's completions, each with its own intervention as a hook."""
 
 import base64
+import threading
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import asdict
 from functools import partial
@@ -124,11 +125,15 @@ class VllmBackend(Backend):
         self._server.doubt()  # a restart between two streams breaks no connection
         threads = min(len(indices), self.batch_size or _IN_FLIGHT)
         # Unlike an executor's, this pool's threads let an interrupted program end at once.
-        with ThreadPool(threads) as pool, self._bar(len(requests), label) as bar:
-            for request, result in pool.imap_unordered(lambda each: (each, run(each)), indices):
-                for index in indices[request]:
-                    bar.update()
-                    yield index, result
+        pool = ThreadPool(threads, self._server.serve_until, [abandoned := threading.Event()])
+        with pool, self._bar(len(requests), label) as bar:
+            try:
+                for request, result in pool.imap_unordered(lambda q: (q, run(q)), indices):
+                    for index in indices[request]:
+                        bar.update()
+                        yield index, result
+            finally:
+                abandoned.set()
 
     def _generate(self, programs: Programs, request: Request) -> Response:
         """The server's tokens go through the engine's own row, which decides where they end.

@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from concurrent.futures import CancelledError
 from typing import Any
 from uuid import uuid4
 
@@ -27,6 +28,11 @@ class Server:
         self._salt = uuid4().hex  # keeps out what other clients left in the prefix cache
         self._lock = threading.Lock()
         self._doubted_since: float | None = None
+        self._thread = threading.local()
+
+    def serve_until(self, abandoned: threading.Event) -> None:
+        """Have this thread's requests give up once nobody waits for their results."""
+        self._thread.abandoned = abandoned
 
     def doubt(self) -> None:
         """Have the model identified again before the next request, as it may have been replaced."""
@@ -47,6 +53,8 @@ class Server:
         with self._lock:
             waiting = False
             while (since := self._doubted_since) is not None:
+                if hasattr(self._thread, "abandoned") and self._thread.abandoned.is_set():
+                    raise CancelledError
                 try:
                     served = self._expected.identify(self._connection, afresh=False)
                 except Unavailable:

@@ -24,6 +24,8 @@ MAX_VISITS = 200_000
 
 _LIBRARY_METHODS = {"put", *(name for kind in (list, dict, set, str, deque) for name in dir(kind))}
 
+_NEED_AN_ARGUMENT = {"add", "append", "appendleft", "count", "extend", "index", "insert", "remove"}
+
 
 class TooTangledError(Exception):
     """`MAX_VISITS` nodes have been read. A count, unlike a clock, is the same on any machine."""
@@ -91,7 +93,7 @@ class Program:
         if owners := self._owners(node.value):
             return [f for f in functions if self._parents[f] in owners] or functions
         module = isinstance(node.value, ast.Name) and "@" not in node.value.id
-        return [] if module or node.attr in _LIBRARY_METHODS else functions
+        return [] if module or self._may_be_a_containers(node) else functions
 
     def self_calls(self, function: Function) -> list[ast.Call]:
         return [c for c in only(ast.Call, walk(function)) if function in self.targets(c.func)]
@@ -156,6 +158,12 @@ class Program:
         loads = (node for node in walk(root) if isinstance(getattr(node, "ctx", None), ast.Load))
         used = [node for node in loads if node not in lazy]
         return list(dict.fromkeys(function for node in used for function in self.targets(node)))
+
+    def _may_be_a_containers(self, method: ast.Attribute) -> bool:
+        """Not if it is called without the argument that a container's method would need."""
+        call = self._parents.get(method)
+        bare = isinstance(call, ast.Call) and call.func is method and not call.args
+        return method.attr in _LIBRARY_METHODS and not (bare and method.attr in _NEED_AN_ARGUMENT)
 
     def _reach(self, root: ast.AST) -> list[ast.AST]:
         roots = closure([root], self.callees)

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import threading
 from dataclasses import replace
 
 import pytest
@@ -244,6 +245,19 @@ def test_a_server_that_stays_away_costs_only_what_was_unfinished(
     with pytest.raises(InputError, match=r"cannot reach .* run the same command again"):
         list(cache.stream_responses(requests))
     assert [request in cache for request in requests] == [True, True, False, False, False]
+
+
+def test_requests_stop_waiting_for_the_server_once_their_stream_is_left(server, connect, requests):
+    remote, before = connect(batch_size=1), set(threading.enumerate())
+    server.mishaps = [None, server.stop]
+    stream = remote.stream_responses(requests)
+    next(stream)
+    workers = [t for t in set(threading.enumerate()) - before if "(worker)" in t.name]
+    stream.close()
+    for worker in workers:
+        worker.join(60)
+    assert workers
+    assert not any(worker.is_alive() for worker in workers)
 
 
 def test_a_request_that_always_fails_is_given_up(server, connect, requests):
