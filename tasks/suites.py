@@ -6,7 +6,8 @@ from importlib.metadata import entry_points
 
 from skillbench.tasks.code import suite as code
 from skillbench.tasks.everyday import EVERYDAY
-from skillbench.tasks.inputs.errors import InputError, first_line, unknown
+from skillbench.tasks.inputs.errors import InputError, unknown
+from skillbench.tasks.inputs.plugins import load_plugin
 from skillbench.tasks.math.suite import MATH
 from skillbench.tasks.suite import Doc, Result, Suite
 from skillbench.tasks.transfer.suite import TRANSFER
@@ -25,13 +26,7 @@ def find_suite(name: str) -> Suite:
     if name not in registered.names:
         raise unknown("suite", name, [*SUITES, *sorted(registered.names)])
     point = registered[name]
-    try:
-        suite = point.load()
-    except (ImportError, AttributeError) as error:
-        raise InputError(
-            f"cannot load the suite {name!r} from {point.value} ({first_line(error)}); "
-            "reinstall its package"
-        ) from error
+    suite = load_plugin("suite", point)
     if not isinstance(suite, Suite):
         raise InputError(f"{point.value} is registered as the suite {name!r}, but is no Suite")
     source = f"{point.dist.name} {point.dist.version}" if point.dist else point.value

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable, Sequence
 from functools import partial
-from importlib.metadata import EntryPoint, entry_points
+from importlib.metadata import entry_points
 
 import numpy as np
 import torch
@@ -12,7 +12,8 @@ from torch import Tensor
 from skillbench.extraction.corpus import Corpus
 from skillbench.extraction.datasets import Contrasts, groups_in
 from skillbench.interventions.direction import unit
-from skillbench.tasks.inputs.errors import InputError, first_line, unknown
+from skillbench.tasks.inputs.errors import InputError, unknown
+from skillbench.tasks.inputs.plugins import load_plugin
 
 Method = Callable[[Corpus, Contrasts, int], dict[str, Tensor]]
 ENTRY_POINTS = "skillbench.methods"
@@ -94,18 +95,7 @@ def find_method(name: str) -> Method:
     registered = entry_points(group=ENTRY_POINTS)
     if name not in registered.names:
         raise unknown("method", name, [*METHODS, *sorted(registered.names)])
-    return partial(_plugged_in, name, _load(registered[name]))
-
-
-def _load(entry: EntryPoint) -> Callable[[Tensor, Tensor, int], Tensor]:
-    try:
-        function: Callable[[Tensor, Tensor, int], Tensor] = entry.load()
-    except (ImportError, AttributeError) as error:
-        raise InputError(
-            f"cannot load the method {entry.name!r} from {entry.value} ({first_line(error)}); "
-            "install its package again"
-        ) from error
-    return function
+    return partial(_plugged_in, name, load_plugin("method", registered[name]))
 
 
 def _plugged_in(

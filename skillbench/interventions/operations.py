@@ -12,7 +12,8 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from skillbench.interventions.settings import ENTRY_POINTS, check_operation
-from skillbench.tasks.inputs.errors import InputError, first_line
+from skillbench.tasks.inputs.errors import InputError
+from skillbench.tasks.inputs.plugins import load_plugin
 
 Function = Callable[[Tensor, Tensor, float], Tensor]
 """From states `[tokens, width]`, a vector `[width]` at its scale's length, and α, to new states."""
@@ -61,13 +62,7 @@ def find_operation(name: str) -> Operation:
         return _BUILT_IN[name]
     check_operation(name)
     entry = entry_points(group=ENTRY_POINTS)[name]
-    try:
-        function = entry.load()
-    except (ImportError, AttributeError) as error:
-        raise InputError(
-            f"cannot load the operation {name!r} from {entry.value} ({first_line(error)}); "
-            "install its package again"
-        ) from error
+    function = load_plugin("operation", entry)
     source = Path(str(import_module(entry.module).__file__)).read_bytes()
     version = (
         f"{entry.value} {entry.dist and entry.dist.version} {hashlib.sha256(source).hexdigest()}"
