@@ -1,6 +1,7 @@
 import re
 import runpy
 import shlex
+from itertools import islice
 from pathlib import Path
 
 import pytest
@@ -43,3 +44,11 @@ def test_every_command_in_the_manual_is_accepted():
         parse(line)
     with pytest.raises(typer.TyperException, match="--no-such"):
         parse(f"{lines[0]} --no-such")
+
+
+def test_every_planned_command_is_accepted(tmp_path):
+    script = runpy.run_path(str(ROOT / "scripts" / "families.py"))
+    for name, stage in script["STAGES"].items():
+        planned = script["commands"](name, stage, tmp_path, tmp_path)
+        for command in islice(planned, len(stage.commands) + bool(stage.entered)):
+            parse(shlex.join(["skillbench", *map(str, command)]))
