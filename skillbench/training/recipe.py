@@ -8,7 +8,7 @@ from skillbench.interventions.settings import Positions
 from skillbench.tasks.inputs.errors import InputError, unknown
 
 RECIPES: dict[str, dict[str, Any]] = {
-    "deep": {"layers": "all", "steps": 32, "batch_size": 8, "limit": 256},
+    "deep": {"layers": "all", "steps": 32, "batch_size": 8, "limit": 256, "alpha": 0.02},
 }
 """For each name that `--recipe` takes, the settings in which it differs from the defaults."""
 
