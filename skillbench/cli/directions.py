@@ -27,7 +27,7 @@ _COMBINED = "combined"
 
 File = Annotated[
     str,
-    Argument(help="A direction file, hf://owner/repo/path, or default: the shipped set."),
+    Argument(help="A direction file, hf://owner/repo/path, or a shipped set: default or trained."),
 ]
 MadeFor = Annotated[
     str | None,

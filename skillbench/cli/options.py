@@ -52,8 +52,8 @@ Format = Annotated[
 Directions = Annotated[
     str,
     Option(
-        help="A direction file, also another tool's; hf://OWNER/REPO/FILE; or default: the set "
-        "shipped for the default model."
+        help="A direction file, also another tool's; hf://OWNER/REPO/FILE; or a set that ships "
+        "for the default model: default (the published recipe) or trained."
     ),
 ]
 Alpha = Annotated[float | None, Option(help="The strength.")]

@@ -51,7 +51,7 @@ def submit(
     ] = None,
     directions: Annotated[
         str | None,
-        Option(help="A direction file, hf://OWNER/REPO/FILE, or default.  [default: the run's]"),
+        Option(help="A file, hf://OWNER/REPO/FILE, default or trained.  [default: the run's]"),
     ] = None,
     model: Annotated[
         str | None,

@@ -24,7 +24,7 @@ def open_directions(
     format: str | None = None,
     depth: int | None = None,
 ) -> DirectionSet:
-    """The set in `default`, a file of SkillBench or another tool, or `hf://owner/repo[@rev]/path`.
+    """A shipped set, a file of SkillBench or another tool, or `hf://owner/repo[@rev]/path`.
 
     The other arguments supply what another tool's file leaves out. `model` (a name at `revision`,
     or a loaded model) or else `depth` gives the number of blocks; no weights are read. `layers`

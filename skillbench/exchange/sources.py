@@ -1,4 +1,4 @@
-"""From what a user calls a file to the file: `default`, a path, or an address on the Hub."""
+"""From what a user calls a file to the file: a shipped set, a path, or an address on the Hub."""
 
 import os
 from pathlib import Path
