@@ -78,3 +78,9 @@ def test_the_verdict_on_a_claim(value, low, high, clusters, expected):
     p = 0.5 if low < 0 < high else 0.01
     gain = Difference(value, low, high, clusters, clusters, p, helped=0, hurt=0)
     assert CLAIMS["verdict"](gain, 19.1) == expected
+
+
+def test_the_results_open_with_the_boards_tables():
+    page = (SCRIPTS.parent / "docs" / "results.md").read_text(encoding="utf-8")
+    for table in CLAIMS["tables"](SCRIPTS.parent / "leaderboard"):
+        assert table in page, "paste what `python scripts/claims.py` prints"
