@@ -11,9 +11,11 @@ from pathlib import Path
 
 from tabulate import tabulate
 
-from skillbench.leaderboard.entries import RANKED, Entry, load_entry, read_mark
+from skillbench.leaderboard.entries import RANKED, contents
+from skillbench.leaderboard.entries.marks import find_mark
 from skillbench.leaderboard.reports import findings
 from skillbench.leaderboard.reports.audit import audit_of
+from skillbench.leaderboard.runs.folder import Run
 from skillbench.leaderboard.stats.estimates import Difference
 
 FAMILIES = ("SmolLM2-360M", "Granite 4.0 350M", "OLMo 2 1B")
@@ -84,27 +86,31 @@ def verdict(gain: Difference, reported: float) -> str:
 
 
 @cache
-def marked(name: str | None, board: Path) -> Entry | None:
+def marked(name: str | None, board: Path) -> list[Run] | None:
+    """The entry's runs. Its mark vouches for their scores, so this needs no copy of GSM8K."""
     if name is None or not (folder := board / "submissions" / name).exists():
         return None
-    mark = read_mark(entry := load_entry(folder), board / "marks")
-    return entry if mark and (mark.rerun or 0) >= LEAST_RERUN else None
+    hashes = contents.hashes(folder)
+    mark = find_mark(name, contents.content_sha256(hashes), board / "marks")
+    if not mark or (mark.rerun or 0) < LEAST_RERUN:
+        return None
+    return [Run.load(folder / run) for run in contents.run_names(hashes)]
 
 
-def claim_cell(claim: Claim, entry: Entry | None) -> str:
+def claim_cell(claim: Claim, entry: list[Run] | None) -> str:
     """From the entry's run of the claim's study that has the most skills."""
     if entry is None:
         return NOT_RUN
-    runs = (run for run in entry.ranked if run.info.study == claim.study)
+    runs = (run for run in entry if run.info.study == claim.study)
     widest = max(runs, key=lambda run: len(run.info.items.skills))
     gain = findings.gain(widest, RANKED[claim.study].arm, claim.over)
     return f"{gain} *{verdict(gain, claim.reported)}*"
 
 
-def audit_column(entry: Entry | None) -> list[str]:
+def audit_column(entry: list[Run] | None) -> list[str]:
     if entry is None:
         return [NOT_RUN] * len(AUDIT_LINES)
-    lines = audit_of(entry.runs).lines
+    lines = audit_of(entry).lines
     return [str(lines[key].figure or NOT_RUN) for key in AUDIT_LINES]
 
 

@@ -22,10 +22,8 @@ def directions_path(directions: str, model: str = DEFAULT_MODEL) -> Path:
 
     `trained` is a likely name for a user's own file or folder, which then comes first.
     """
-    shipped = {"default": SHIPPED_DIRECTIONS}
-    if not Path("trained").exists():
-        shipped["trained"] = TRAINED_DIRECTIONS
-    if directions not in shipped:
+    shipped = {"default": SHIPPED_DIRECTIONS, "trained": TRAINED_DIRECTIONS}
+    if directions not in shipped or (directions == "trained" and Path(directions).exists()):
         return Path(directions)
     if model.lower() != DEFAULT_MODEL.lower():
         raise InputError(

@@ -12,9 +12,9 @@ import psutil
 from skillbench.leaderboard.board import cache
 from skillbench.leaderboard.board.summaries import Summary, Texts, summarise
 from skillbench.leaderboard.entries import contents
-from skillbench.leaderboard.entries.entry import Entry, entry_folders, load_entry, within
+from skillbench.leaderboard.entries.entry import entry_folders, load_entry, within
 from skillbench.leaderboard.entries.items import questions_of
-from skillbench.leaderboard.entries.marks import Mark, read_mark
+from skillbench.leaderboard.entries.marks import Mark, find_mark
 from skillbench.tasks.inputs.errors import InputError, first_line
 
 _ENTRIES_A_JOB = 8
@@ -70,7 +70,7 @@ def _collect(folder: Path, marks: Path) -> Collected | str:
             summary, texts = summarise(load_entry(folder, hashes=hashes))
         for info in summary.runs:  # the cache's key misses data from outside, such as GSM8K
             questions_of(info.items, info.items_sha256)
-        mark = read_mark(Entry(summary.name, summary.card, (), summary.sha256, folder), marks)
+        mark = find_mark(summary.name, summary.sha256, marks)
     except InputError as error:
         return str(error)
     except Exception as error:  # no entry, however odd, may take the others down

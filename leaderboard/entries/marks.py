@@ -44,8 +44,12 @@ def is_marked(entry: Entry, marks_folder: Path = MARKS) -> bool:
 
 
 def read_mark(entry: Entry, marks_folder: Path = MARKS) -> Mark | None:
-    """The entry's mark, if it has one. A copy under another name has none."""
-    path = _path(entry.sha256, marks_folder)
+    return find_mark(entry.name, entry.sha256, marks_folder)
+
+
+def find_mark(name: str, sha256: str, marks_folder: Path = MARKS) -> Mark | None:
+    """The mark of the entry with this name and hash. A copy under another name has none."""
+    path = _path(sha256, marks_folder)
     try:
         mark = Mark.model_validate_json(path.read_text(encoding="utf-8-sig"))
     except FileNotFoundError:
@@ -56,7 +60,7 @@ def read_mark(entry: Entry, marks_folder: Path = MARKS) -> Mark | None:
         raise InputError(f"cannot read the mark {path}; delete it, and rerun its entry") from None
     if mark.format_version > FORMAT_VERSION:
         raise InputError(f"{path} has a newer format version; upgrade SkillBench")
-    return mark if (mark.entry, mark.sha256) == (entry.name, entry.sha256) else None
+    return mark if (mark.entry, mark.sha256) == (name, sha256) else None
 
 
 def write_mark(mark: Mark, marks_folder: Path = MARKS) -> Path:

@@ -1,4 +1,3 @@
-import hashlib
 import json
 import weakref
 from dataclasses import replace
@@ -10,12 +9,10 @@ from sklearn.decomposition import PCA
 
 from skillbench import DirectionSet, Engine, InputError, Settings, Steering, extract
 from skillbench.cli import main
-from skillbench.defaults import DEFAULT_MODEL, SHIPPED_DIRECTIONS
 from skillbench.extraction.corpus import Corpus, digest, text_tokens
 from skillbench.extraction.datasets import find_datasets
 from skillbench.extraction.methods import first_components
 from skillbench.tasks.code import training
-from skillbench.tasks.code.pairs import DIRECTIONS
 from skillbench.tasks.inputs.labelled import Message
 from skillbench.tasks.math import SKILLS, items
 from skillbench.tasks.math.prompts import extraction_text
@@ -125,23 +122,6 @@ def test_an_interrupted_extraction_resumes(engine, tiny, tmp_path):
 def test_bad_arguments(engine, options, message):
     with pytest.raises(InputError, match=message):
         extract(engine, **options)
-
-
-def test_the_shipped_set_was_made_from_todays_training_texts():
-    shipped = DirectionSet.load(SHIPPED_DIRECTIONS)
-    limit = shipped.metadata.method_settings["limit"]
-    assert (shipped.metadata.model, shipped.metadata.method) == (DEFAULT_MODEL, "pca")
-    assert set(shipped) - set(DIRECTIONS) == set(SKILLS)
-    assert shipped.metadata.data.sha256 == digest({skill: texts(skill, limit) for skill in SKILLS})
-    for addition in shipped.metadata.added or []:
-        limit = addition.method_settings["limit"]
-        (code,) = find_datasets("code", addition.directions, limit=limit)
-        assert addition.data.sha256 == digest(code.groups)
-
-
-def test_a_file_from_before_additions_and_steering_layers_keeps_its_hash():
-    on_disk = hashlib.sha256(SHIPPED_DIRECTIONS.read_bytes()).hexdigest()
-    assert DirectionSet.load(SHIPPED_DIRECTIONS).sha256 == on_disk
 
 
 def test_sums_hold_no_states(engine):

@@ -1,19 +1,41 @@
 """The direction sets that come with the package."""
 
+import hashlib
 from pathlib import Path
 
 import pytest
 
 from skillbench import DirectionSet, InputError
-from skillbench.defaults import DEFAULT_MODEL, TRAINED_DIRECTIONS
+from skillbench.defaults import DEFAULT_MODEL, SHIPPED_DIRECTIONS, TRAINED_DIRECTIONS
 from skillbench.exchange import open_directions
 from skillbench.extraction.corpus import digest
-from skillbench.tasks.math import ATOMIC
+from skillbench.extraction.datasets import find_datasets
+from skillbench.tasks.code.pairs import DIRECTIONS
+from skillbench.tasks.math import ATOMIC, SKILLS, items
+from skillbench.tasks.math.prompts import extraction_text
 from skillbench.tasks.math.suite import MATH
 from skillbench.training.examples import Material
 from skillbench.training.recipe import RECIPES, Recipe
 
 ENTRY = Path(__file__).parents[2] / "leaderboard" / "submissions" / "deep-360m"
+
+
+def test_the_default_set_was_made_from_todays_training_texts():
+    shipped = DirectionSet.load(SHIPPED_DIRECTIONS)
+    limit = shipped.metadata.method_settings["limit"]
+    assert (shipped.metadata.model, shipped.metadata.method) == (DEFAULT_MODEL, "pca")
+    assert set(shipped) - set(DIRECTIONS) == set(SKILLS)
+    texts = {skill: [*map(extraction_text, items(skill, "train", limit=limit))] for skill in SKILLS}
+    assert shipped.metadata.data.sha256 == digest(texts)
+    for addition in shipped.metadata.added or []:
+        limit = addition.method_settings["limit"]
+        (code,) = find_datasets("code", addition.directions, limit=limit)
+        assert addition.data.sha256 == digest(code.groups)
+
+
+def test_a_file_from_before_additions_and_steering_layers_keeps_its_hash():
+    on_disk = hashlib.sha256(SHIPPED_DIRECTIONS.read_bytes()).hexdigest()
+    assert DirectionSet.load(SHIPPED_DIRECTIONS).sha256 == on_disk
 
 
 def test_the_trained_set_is_the_one_on_the_board():
