@@ -97,20 +97,20 @@ def marked(name: str | None, board: Path) -> list[Run] | None:
     return [Run.load(folder / run) for run in contents.run_names(hashes)]
 
 
-def claim_cell(claim: Claim, entry: list[Run] | None) -> str:
-    """From the entry's run of the claim's study that has the most skills."""
-    if entry is None:
+def claim_cell(claim: Claim, runs: list[Run] | None) -> str:
+    """From the run of the claim's study that has the most skills."""
+    if runs is None:
         return NOT_RUN
-    runs = (run for run in entry if run.info.study == claim.study)
-    widest = max(runs, key=lambda run: len(run.info.items.skills))
+    of_study = (run for run in runs if run.info.study == claim.study)
+    widest = max(of_study, key=lambda run: len(run.info.items.skills))
     gain = findings.gain(widest, RANKED[claim.study].arm, claim.over)
     return f"{gain} *{verdict(gain, claim.reported)}*"
 
 
-def audit_column(entry: list[Run] | None) -> list[str]:
-    if entry is None:
+def audit_column(runs: list[Run] | None) -> list[str]:
+    if runs is None:
         return [NOT_RUN] * len(AUDIT_LINES)
-    lines = audit_of(entry).lines
+    lines = audit_of(runs).lines
     return [str(lines[key].figure or NOT_RUN) for key in AUDIT_LINES]
 
 
