@@ -127,7 +127,8 @@ def audit(main: Run, others: Sequence[Run] = (), *, max_drift: float | None = No
     }
     if lenient := verdicts.beyond_format(main, arm):
         lines["base"].beside["beyond_format"] = lenient
-    sentences = [_diagnosis(lines), *_further_arms(main, arm), *verdicts.explanations(main, arm)]
+    sentences = [_diagnosis(lines), *verdicts.held_out(main, arm), *_further_arms(main, arm)]
+    sentences += verdicts.explanations(main, arm)
     if everyday := related.get(SIDE_EFFECTS):
         sentences += verdicts.ruined_text(everyday)
     items, setup = main.info.items, main.info.setup

@@ -58,6 +58,13 @@ def pairs(run: Run, arm: str) -> list[tuple[str, str]]:
     return [(arm, rival) for rival in ("base", "random", *baselines(run))] + prompted
 
 
+def trained_and_held_out(run: Run) -> tuple[list[str], list[str]]:
+    """The run's skills that its directions' mixes were trained to solve, and the others."""
+    skills, source = run.info.items.skills, run.info.directions
+    seen = (source.trained_composites if source else None) or ()
+    return [s for s in skills if s in seen], [s for s in skills if s not in seen]
+
+
 def scores(run: Run, arm: str, metric: str | None = None) -> dict[str, Estimate]:
     """For each skill, and on average."""
     metric = metric or headline(run)

@@ -1,5 +1,7 @@
 """What a run shows, in sentences: the gain, and whatever else could explain it."""
 
+from collections.abc import Collection
+
 from skillbench.leaderboard.reports import findings
 from skillbench.leaderboard.reports.findings import AVERAGE, COMMONEST, NO_VERDICT, gain
 from skillbench.leaderboard.runs.controls import CONTROLS, LORA, OLD_KIND, is_version_1, prompt_arm
@@ -23,17 +25,36 @@ _ITEMS_A_SKILL = 5
 def verdicts(run: Run, arm: str) -> list[str]:
     if not {arm, "base"} <= run.info.arms.keys():
         return []
-    if (overall := gain(run, arm, "base")).verdict is None:
+    if gain(run, arm, "base").verdict is None:
         return [NO_VERDICT, *conditions(run, arm)]
-    rivals = {name: gain(run, arm, name) for name in _RIVALS if name in _columns(run)}
+    headline = f"{arm}: {_against_rivals(run, arm)}."
+    return [headline, *held_out(run, arm), *explanations(run, arm), *conditions(run, arm)]
+
+
+def _against_rivals(run: Run, arm: str, skills: Collection[str] | None = None) -> str:
+    rivals = {
+        name: gain(run, arm, name, skills=skills) for name in _RIVALS if name in _columns(run)
+    }
     against = [
         f"{RELATIONS[over.verdict]} {_RIVALS[name]} ({over})"
         for name, over in rivals.items()
         if over.verdict
     ]
-    over_base = findings.in_words(overall, "base", findings.headline(run))
-    headline = f"{arm}: {'; '.join([over_base, *against])}."
-    return [headline, *explanations(run, arm), *conditions(run, arm)]
+    over_base = gain(run, arm, "base", skills=skills)
+    return "; ".join([findings.in_words(over_base, "base", findings.headline(run)), *against])
+
+
+def held_out(run: Run, arm: str) -> list[str]:
+    """Only the composites that training never saw can show that directions compose."""
+    trained, unseen = findings.trained_and_held_out(run)
+    if not (trained and _is_mix(run, arm)):
+        return []
+    if not unseen:
+        return [f"{arm} was trained on every composite here, so this is no test of composition."]
+    return [
+        f"{arm} was trained on {len(trained)} of these composites. On the {len(unseen)} held out: "
+        f"{_against_rivals(run, arm, unseen)}."
+    ]
 
 
 def beyond_format(run: Run, arm: str) -> Difference | None:

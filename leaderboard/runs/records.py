@@ -175,6 +175,8 @@ class Source(Stored):
     split: str | None = None
     """The split on which the directions were trained."""
     tuned_on: str | None = None
+    trained_composites: tuple[str, ...] | None = None
+    """The composite skills that the directions' mixes were trained to solve."""
 
 
 class Versioned(Stored):

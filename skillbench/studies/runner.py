@@ -14,6 +14,7 @@ from typing import Any
 
 from skillbench.defaults import UNNAMED
 from skillbench.engine.cache import Cache
+from skillbench.interventions.direction_file import Addition, Metadata
 from skillbench.interventions.direction_set import DirectionSet
 from skillbench.leaderboard.runs.controls import BEST, LORA, as_version_1
 from skillbench.leaderboard.runs.folder import (
@@ -244,11 +245,13 @@ def where_possible(plan: Plan, controls: Collection[str]) -> Plan:
 
 def _source(directions: DirectionSet) -> Source:
     metadata = directions.metadata
-    data = [metadata.data, *(addition.data for addition in metadata.added or [])]
-    splits = [made_from.split for made_from in data if made_from]
+    origins: list[Metadata | Addition] = [metadata, *(metadata.added or [])]
+    splits = [origin.data.split for origin in origins if origin.data]
+    mixed = (origin.method_settings.get("trained_composites", ()) for origin in origins)
     return Source(
         sha256=directions.sha256,
         method=metadata.method,
         split="test" if "test" in splits else next(iter(splits), None),
         tuned_on=(metadata.model_extra or {}).get("tuning", {}).get("split"),
+        trained_composites=tuple(sorted(set().union(*mixed))) or None,
     )

@@ -105,6 +105,26 @@ def test_the_verdict_tells_format_and_one_answer_from_skill(directions, model, t
     assert "format accounts for +50.0 points" in format
 
 
+def test_composites_that_were_trained_on_are_reported_apart(directions, model, tokenizer):
+    header = {"method_settings": {"trained_composites": ["reverse_list"]}}
+    joint = DirectionSet(directions, directions.metadata.model_copy(update=header))
+
+    def report(directions, *skills):
+        plan = composition.plan(Choices(directions, protocol=SHORT, skills=skills, limit=10))
+        return composition.report(with_scores(plan.narrowed(["vec"]), score, model, tokenizer))
+
+    def score(record):  # the mix solves only what it was trained on
+        return {"acc": int((record.arm, record.skill) == ("vec", "reverse_list"))}
+
+    both = report(joint, "reverse_list", "count_occurrences")
+    gains = {row["composites"]: row["vec − base"].value for row in both.tables[-1].rows}
+    assert gains == {"trained": 100, "held out": 0}
+    assert both.verdicts[0].startswith("vec: +50.0 points over base")
+    assert "trained on 1 of these composites. On the 1 held out: +0.0 points" in both.verdicts[1]
+    assert "no test of composition" in report(joint, "reverse_list").verdicts[1]
+    assert "trained on" not in str(report(directions, "reverse_list", "count_occurrences"))
+
+
 def test_tuning_finds_the_planted_setting_on_validation(directions, model, tokenizer):
     choices = Choices(directions, protocol=SHORT, skills=["list_index", "list_length"], limit=2)
     plan = tune.plan(choices, alphas=[1, 2], bands=["50%", "1"])
