@@ -57,7 +57,7 @@ CLAIMS = (
         1.4,
         "composition",
         "prompt",
-        ("pca-360m", "pca-granite", None),
+        ("pca-360m-mixes", "pca-granite", None),
     ),
     Claim(
         "The directions transfer to GSM8K",

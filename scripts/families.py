@@ -1,8 +1,8 @@
 """Makes the runs behind docs/results.md, on three model families, and enters them on the board.
 
-The stages, their sizes and their skills were fixed before any of them ran. scripts/claims.py says
-which entry speaks for each family. Call this in the root of a clone. The same call resumes, and
-passes over an entry that is there already; to make those again, name an empty `--board`.
+Each stage's size and skills were fixed before it ran. scripts/claims.py says which entry speaks
+for each family. Call this in the root of a clone. The same call resumes, and passes over an entry
+that is there already; to make those again, name an empty `--board`.
 """
 
 import argparse
@@ -47,21 +47,22 @@ def trained(model: str, minutes: int, skills: str = "atomic", size: str = "") ->
     return Stage(model, minutes, "Trained by the recipe deep.", commands, ("audit",), rerun=25)
 
 
-def published(model: str, minutes: int, directions: str, *first: str) -> Stage:
-    commands = (
-        *first,
-        f"audit --directions {directions} {FEW} -o {{here}}/audit",
-        f"run composition --directions {directions} {FEW} {MIXES} -o {{here}}/composition",
-    )
-    about = "The published recipe, on ten items a skill."
-    return Stage(model, minutes, about, commands, ("audit", "composition"), rerun=20)
-
-
 _PCA, _GRANITE_PCA = "{here}/pca.safetensors", "{out}/pca-granite/pca.safetensors"
 STAGES = {
     "deep-granite": trained(GRANITE, 45),
     "deep-360m": trained(SMOLLM2, 45),
-    "pca-granite": published(GRANITE, 60, _PCA, f"extract --limit 50 -o {_PCA}"),
+    "pca-granite": Stage(
+        GRANITE,
+        60,
+        "The published recipe, on ten items a skill.",
+        (
+            f"extract --limit 50 -o {_PCA}",
+            f"audit --directions {_PCA} {FEW} -o {{here}}/audit",
+            f"run composition --directions {_PCA} {FEW} {MIXES} -o {{here}}/composition",
+        ),
+        ("audit", "composition"),
+        rerun=20,
+    ),
     "pca-olmo": Stage(
         OLMO,
         25,
@@ -109,7 +110,22 @@ STAGES = {
         ("audit", "tune"),
         rerun=25,
     ),
-    "pca-360m": published(SMOLLM2, 45, "default"),
+    "pca-360m": Stage(
+        SMOLLM2,
+        15,
+        "The published recipe, audited on the atomic skills.",
+        ("audit --directions default --skills atomic -o {here}/audit",),
+        ("audit",),
+        rerun=25,
+    ),
+    "pca-360m-mixes": Stage(
+        SMOLLM2,
+        35,
+        "The published recipe, composed, on ten items of each composite.",
+        (f"run composition --directions default {FEW} {MIXES} -o {{here}}/composition",),
+        ("composition",),
+        rerun=100,
+    ),
     "lora-granite": Stage(
         GRANITE,
         15,
