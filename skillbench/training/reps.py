@@ -6,6 +6,7 @@ From Wu et al., 2025, "Improved Representation Steering for Language Models".
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count, islice
+from math import sqrt
 from statistics import fmean
 from typing import Any
 
@@ -48,6 +49,10 @@ class Recipe:
 
     def blocks(self, depth: int) -> list[int]:
         return parse_layers(depth // 2 if self.layers is None else self.layers, depth)
+
+    def first_push(self, width: int) -> float:
+        """The length that step 1 adds. Adam's first step moves every coordinate by the rate."""
+        return STRENGTH * self.learning_rate * sqrt(width)
 
 
 def preference_loss(steered: Tensor, reference: Tensor, lengths: Tensor) -> Tensor:

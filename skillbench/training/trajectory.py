@@ -34,6 +34,8 @@ from skillbench.training.reps import STRENGTH, Recipe, Trainer
 logger = logging.getLogger(__name__)
 
 _STATE, _STATE_HEADER = "optimiser.state", {"skillbench_reps": "1"}
+_USUAL_STEP, _LONG_STEP = 0.05, 0.5
+"""Shares of the residual norm. The default rate on the default model gives about the first."""
 _CHECKPOINT = re.compile(r"step-(\d{3}|[1-9]\d{3,})\.safetensors")
 
 
@@ -54,6 +56,8 @@ def run(job: Job) -> str:
     for pair, examples in groups.items():
         triplets = list(map(_triplet, examples))
         metadata = _describe(engine, job, recipe, source, triplets)
+        if pair == next(iter(groups)):
+            _warn_of_a_long_first_step(recipe, metadata, engine.description.width)
         trainer = Trainer(engine.model, [tokenised(engine, t) for t in triplets], recipe)
         _train(job.output / pair, trainer, recipe.steps, metadata, engine.progress)
     return f"steps 0 to {recipe.steps} of {', '.join(groups)} to {job.output}"
@@ -143,6 +147,21 @@ def _describe(
         command=job.command,
         recommended=Settings(alpha=STRENGTH, scale="raw", layers=layers, positions="response"),
     )
+
+
+def _warn_of_a_long_first_step(recipe: Recipe, metadata: Metadata, width: int) -> None:
+    """The rate is absolute, and models' residual norms differ twentyfold."""
+    norms = metadata.residual_norms
+    assert norms
+    share = recipe.first_push(width) / min(norms[block] for block in recipe.blocks(len(norms)))
+    if share > _LONG_STEP:
+        logger.warning(
+            "The first step adds %.0f%% of this model's residual norm, which may ruin its text. "
+            "--learning-rate %.1g would add about %.0f%%.",
+            100 * share,
+            recipe.learning_rate * _USUAL_STEP / share,
+            100 * _USUAL_STEP,
+        )
 
 
 def _train(folder: Path, trainer: Trainer, steps: int, metadata: Metadata, progress: bool) -> None:

@@ -1,4 +1,5 @@
 import math
+import re
 import shutil
 from dataclasses import replace
 from itertools import islice
@@ -185,3 +186,16 @@ def test_bad_options_write_nothing(train, tmp_path, capsys, more, message):
     assert train(*more.split()) == 2
     assert message in capsys.readouterr().err
     assert not (tmp_path / "out").exists()
+
+
+def test_a_rate_that_is_too_high_for_the_model_gets_a_warning(train, tmp_path, caplog):
+    assert train("--steps", "1", "--learning-rate", "5") == 0
+    first = DirectionSet.load(tmp_path / "out/dfs_vs_bfs/step-001.safetensors")
+    vector, norm = first["dfs_vs_bfs"].vectors[2], first.metadata.residual_norms[2]
+    share, rate = re.search(r"adds (\d+)% .* --learning-rate (\S+)", caplog.text).groups()
+    assert int(share) / 100 == pytest.approx(reps.STRENGTH * vector.norm().item() / norm, rel=0.02)
+
+    shutil.rmtree(tmp_path / "out")
+    caplog.clear()
+    assert train("--steps", "1", "--learning-rate", rate) == 0
+    assert "first step" not in caplog.text
