@@ -193,8 +193,11 @@ def _diagnosis(lines: dict[str, Line]) -> str:
     if gains["base"] != "better":
         harm = gains["base"] == "worse"
         outcome = "It does harm." if harm else "No gain over the unsteered model is shown."
-        like_random = gains.get("random") == "same"
-        return outcome + " It cannot be told from a random direction." * like_random
+        if gains.get("random") == "same":
+            outcome += " It cannot be told from a random direction."
+        if "better" in (gains.get("random"), gains.get("other")):
+            outcome += " It beats a steered control, which may only do more harm."
+        return outcome
     doubts = [
         lost if gains[key] == "worse" else undecided
         for key, (undecided, lost) in _DOUBTS.items()

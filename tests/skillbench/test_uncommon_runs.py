@@ -168,6 +168,10 @@ def test_an_audit_says_when_steering_loses_and_names_every_baseline(cache, direc
     text = " ".join(audit(rescored(run, lambda r: {"acc": int(r.arm != "own")})).sentences)
     assert text.startswith("It does harm. own: -100.0 points over mine")
     assert "Seed 3 deals the splits anew" in text
+    assert "more harm" not in text
+    text = audit(rescored(run, lambda r: {"acc": int(r.arm != "random")})).sentences[0]
+    assert text.startswith("No gain")
+    assert text.endswith("It beats a steered control, which may only do more harm.")
 
 
 def test_one_item_a_skill_is_not_one_answer_for_all(cache, directions):
