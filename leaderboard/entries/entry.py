@@ -13,7 +13,7 @@ from skillbench.leaderboard.entries.card import CARD, Card
 from skillbench.leaderboard.entries.claims import check_claims
 from skillbench.leaderboard.entries.header import count_parameters, read_provenance
 from skillbench.leaderboard.entries.items import check_complete
-from skillbench.leaderboard.entries.origins import check_card, directions_used
+from skillbench.leaderboard.entries.origins import check_card, composites_of, directions_used
 from skillbench.leaderboard.entries.prompt_choice import prompt_choice
 from skillbench.leaderboard.entries.rules import RANKED, check_arms, check_conditions, check_ranked
 from skillbench.leaderboard.entries.splits import check_not_test
@@ -97,6 +97,12 @@ def check_origins(entry: Entry, directions_file: Path) -> None:
     provenance = read_provenance(directions_file)
     used = directions_used((run.info for run in entry.ranked), provenance.names)
     check_card(entry.card, provenance, used)
+    trained = composites_of(provenance.origins) or None
+    for source in (run.info.directions for run in entry.ranked):
+        if source and source.trained_composites != trained:
+            raise InputError(
+                "a run's trained_composites are not the direction file's; run it again"
+            )
     declared = entry.card.directions.parameters
     if declared is not None and declared != count_parameters(directions_file, used):
         raise InputError("the card's parameters are not the direction file's; submit it again")

@@ -1,13 +1,13 @@
 """The header of a direction file, read and rewritten without torch."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import safetensors
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from skillbench.tasks.inputs.errors import InputError, first_line
 
@@ -43,6 +43,19 @@ class Provenance(Origin):
     """By name, the directions that are low-rank edits. Each is stored as three tensors."""
     names: list[str] = []
     """The file's directions."""
+
+    @classmethod
+    def of(cls, header: Mapping[str, Any]) -> Self:
+        try:
+            return cls.model_validate(header)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            field = ".".join(map(str, fault["loc"]))
+            raise InputError(f"the directions' header has a bad {field}: {fault['msg']}") from None
+
+    @property
+    def origins(self) -> list[Origin]:
+        return [self, *self.added]
 
     def splits(self) -> list[str | None]:
         return [self.data.split, self.tuning.split, *(more.data.split for more in self.added)]

@@ -64,7 +64,7 @@ def check_card(card: Card, provenance: Provenance, used: Iterable[str]) -> None:
     check_not_test(card.directions.split, *provenance.splits())
     origins = list(map(provenance.origin, used))
     _check_split(card.directions.split or "", splits_of(origins), provenance.tuning.split or "")
-    _check_method(card.method, methods_of(origins), methods_of([provenance, *provenance.added]))
+    _check_method(card.method, methods_of(origins), methods_of(provenance.origins))
     if set(card.directions.trained_composites or ()) != set(composites_of(origins)):
         raise InputError(
             "the card's trained_composites are not those of the direction file; submit it again"

@@ -14,8 +14,9 @@ from typing import Any
 
 from skillbench.defaults import UNNAMED
 from skillbench.engine.cache import Cache
-from skillbench.interventions.direction_file import Addition, Metadata
 from skillbench.interventions.direction_set import DirectionSet
+from skillbench.leaderboard.entries.header import Provenance
+from skillbench.leaderboard.entries.origins import composites_of, splits_of
 from skillbench.leaderboard.runs.controls import BEST, LORA, as_version_1
 from skillbench.leaderboard.runs.folder import (
     DIRECTIONS,
@@ -244,14 +245,12 @@ def where_possible(plan: Plan, controls: Collection[str]) -> Plan:
 
 
 def _source(directions: DirectionSet) -> Source:
-    metadata = directions.metadata
-    origins: list[Metadata | Addition] = [metadata, *(metadata.added or [])]
-    splits = [origin.data.split for origin in origins if origin.data]
-    mixed = (origin.method_settings.get("trained_composites", ()) for origin in origins)
+    provenance = Provenance.of(directions.metadata.model_dump(exclude_none=True))
+    splits = splits_of(provenance.origins)
     return Source(
         sha256=directions.sha256,
-        method=metadata.method,
+        method=provenance.method,
         split="test" if "test" in splits else next(iter(splits), None),
-        tuned_on=(metadata.model_extra or {}).get("tuning", {}).get("split"),
-        trained_composites=tuple(sorted(set().union(*mixed))) or None,
+        tuned_on=provenance.tuning.split,
+        trained_composites=composites_of(provenance.origins) or None,
     )

@@ -203,6 +203,7 @@ FAULTS = {
     ),
     "a base with a prompt": (info("arms.base.user_prompt", "Be wrong."), "arm base is not"),
     "false composites": (card("  split:", "  trained_composites: [x]\n  split:"), "trained_comp"),
+    "a run's false composites": (info("directions.trained_composites", ["x"]), "a run's trained"),
     "a control's name": (card("name: =<b>|5%", "name: 8-Shot"), "name of a control"),
     "another split": (card("split: train", "split: validation"), "trained on 'validation'"),
     "a further split": (card("split: train", "split: train + dev"), "file says 'train'"),

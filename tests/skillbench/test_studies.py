@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 import torch
 
-from skillbench import DirectionSet, Engine, Settings
+from skillbench import DirectionSet, InputError, Engine, Settings
 from skillbench.cli import main
 from skillbench.engine.cache import Cache
 from skillbench.leaderboard.reports import findings
@@ -103,6 +103,14 @@ def test_the_verdict_tells_format_and_one_answer_from_skill(directions, model, t
     assert "; better than a random direction" in gain
     assert "; not distinguishable from always giving the commonest answer" in gain
     assert "format accounts for +50.0 points" in format
+
+
+def test_composites_that_are_not_a_list_are_refused(directions, model, tokenizer):
+    header = {"method_settings": {"trained_composites": "reverse_list"}}
+    joint = DirectionSet(directions, directions.metadata.model_copy(update=header))
+    plan = composition.plan(Choices(joint, protocol=SHORT, skills=["reverse_list"], limit=1))
+    with pytest.raises(InputError, match=r"bad method_settings\.trained_composites"):
+        with_scores(plan.narrowed(["vec"]), lambda _: {}, model, tokenizer)
 
 
 def test_composites_that_were_trained_on_are_reported_apart(directions, model, tokenizer):

@@ -96,13 +96,14 @@ def test_the_composites_that_an_entry_did_not_train_on_are_reported_apart(reposi
     header = {"data": {"split": "train"}, "method_settings": {"trained_composites": COMPOSITE[:12]}}
     content = save({"d": np.eye(3, dtype="f")}, {"skillbench": json.dumps(header)})
     (file := repository.root / "joint").write_bytes(content)
-    source = {"directions": Source(sha256=hashlib.sha256(content).hexdigest())}
+    sha256, trained = hashlib.sha256(content).hexdigest(), tuple(sorted(COMPOSITE[:12]))
+    source = {"directions": Source(sha256=sha256, trained_composites=trained)}
     run = repository.run(
         "composition", base=1, vec=lambda s, n: n < (5 if s in COMPOSITE[:12] else 2), info=source
     )
     card = Card(name="joint", method="joint", authors=["A"], licence="MIT")
     pack([run], file, card, folder := repository.root / "submissions/joint")
-    assert load_entry(folder).card.directions.trained_composites == tuple(sorted(COMPOSITE[:12]))
+    assert load_entry(folder).card.directions.trained_composites == trained
     (table, *_) = report(repository.build()).tables
     (row,) = (row for row in table.rows if row["name"] == "joint")
     assert (row["over base"].value, row["over base, held out"].value) == pytest.approx((60, 20))
