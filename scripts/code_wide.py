@@ -1,43 +1,63 @@
-"""Measures mean_diff and RePS directions on the suite code-wide.
+"""Measures mean_diff and RePS directions on the suite code-wide, and enters them on the board.
 
-Each stage is one `skillbench` command, which is printed first. Running it again resumes. It runs
-the code that the model writes, in the sandbox.
+The defaults make the runs behind docs/code-results.md. Each command is printed first, and the same
+call resumes. Call it in the root of a clone. It runs the model's code, in the sandbox.
 """
 
 import argparse
+from collections.abc import Iterator
 from pathlib import Path
 
-from skillbench.cli.batch import run_commands
+from skillbench import DirectionSet
+from skillbench.cli.batch import entry_commands, run_commands
 from skillbench.tasks.code.pairs import DIRECTIONS
 
-STAGES = ("extract", "mean-diff", "train", "evolution", "reps")
+STAGES = ("extract", "tune", "mean-diff", "train", "evolution", "reps", "enter")
+ALPHAS = (0.25, 0.5, 1, 2)
+"""The published strength is 1."""
+ENTRIES = {
+    "mean-diff": ("tune", "From all training examples, at one strength chosen on validation."),
+    "reps": ("evolution", "The last checkpoint of RePS."),
+}
+"""By the stage that a board ranks: the stage that stands beside it, and a description."""
 
 
-def commands(options: argparse.Namespace) -> dict[str, list[object]]:
-    """By stage. A stage needs only earlier ones, and `train` needs none."""
-    mean_diff, trained = options.output / "mean-diff.safetensors", options.output / "checkpoints"
-    last_checkpoint = options.output / "evolution" / "directions.safetensors"
-    steps = ",".join(map(str, options.checkpoints))
-    recipe = ["--steps", max(options.checkpoints), "--batch-size", options.train_batch]
-    texts = ["--limit", max(2, options.limit or 0)] * bool(options.limit)
-    items = ["--limit", options.limit] * bool(options.limit)
-
-    def run(study: str, directions: Path, name: str) -> list[object]:
-        files = ["--directions", directions, "-o", options.output / name]
-        return ["run", study, "--suite", "code-wide", *items, *files]
-
-    stages: dict[str, list[object]] = {
-        "extract": ["extract", "--method", "mean_diff", *texts, "-o", mean_diff],
-        "mean-diff": run("personalization", mean_diff, "mean-diff"),
-        "train": ["train", "--method", "reps", *recipe, *texts, "-o", trained],
-        "evolution": [*run("evolution", trained, "evolution"), "--steps", steps],
-        "reps": run("personalization", last_checkpoint, "reps"),
-    }
-    if mean_diff.exists():
-        del stages["extract"]
+def commands(stage: str, options: argparse.Namespace) -> Iterator[list[object]]:
+    """Those that are still needed. A stage needs only earlier ones, and `train` needs none."""
+    output: Path = options.output
+    mean_diff, checkpoints = output / "mean-diff.safetensors", output / "checkpoints"
     shared = ["--model", options.model, "--dtype", options.dtype]
     shared += ["--skills", ",".join(options.pairs)]
-    return {name: [*words, *shared] for name, words in stages.items() if name in options.stages}
+
+    def run(study: str, directions: Path, *words: object) -> list[object]:
+        items = ["--suite", "code-wide", *["--limit", options.limit] * bool(options.limit)]
+        files = ["--directions", directions, "-o", output / stage]
+        return ["run", study, *items, *words, *files, *shared]
+
+    match stage:
+        case "extract" if not mean_diff.exists():
+            texts = ["--limit", max(2, options.limit or 0)] * bool(options.limit)
+            yield ["extract", "--method", "mean_diff", *texts, "-o", mean_diff, *shared]
+        case "tune":
+            grid = ["--alphas", ",".join(map(str, ALPHAS)), "--bands", "50%", "--no-halve"]
+            as_extracted = ",".join(f"{alpha:+g}@50%" for alpha in ALPHAS)
+            yield run("tune", mean_diff, *grid, "--arms", as_extracted, "--no-drift")
+        case "mean-diff":
+            best = DirectionSet.load(output / "tune" / "tuned.safetensors").metadata.recommended
+            yield run("personalization", mean_diff, "--alpha", best.alpha)
+        case "train":
+            recipe = ["--steps", max(options.checkpoints), "--batch-size", options.train_batch]
+            recipe += ["--limit", options.limit or options.triplets, "--layers", options.block]
+            recipe += ["--learning-rate", options.learning_rate]
+            yield ["train", "--method", "reps", *recipe, "-o", checkpoints, *shared]
+        case "evolution":
+            yield run("evolution", checkpoints, "--steps", ",".join(map(str, options.checkpoints)))
+        case "reps":
+            yield run("personalization", output / "evolution" / "directions.safetensors")
+        case "enter":
+            for run_name, (evidence, about) in ENTRIES.items():
+                name, runs = f"{run_name}-{options.name}", [output / run_name, output / evidence]
+                yield from entry_commands(name, runs, about, options.model, 100, options.board)
 
 
 if __name__ == "__main__":
@@ -50,7 +70,15 @@ if __name__ == "__main__":
     add("--dtype", default="float32", help="bfloat16 rounds away some weak steering")
     add("--pairs", nargs="+", choices=DIRECTIONS, default=DIRECTIONS, metavar="PAIR", help="to run")
     add("--stages", nargs="+", choices=STAGES, default=STAGES, help="they run in this order")
-    add("--checkpoints", nargs="+", type=int, default=[10, 50, 200], help="RePS steps to score")
+    add("--checkpoints", nargs="+", type=int, default=[10, 30, 100], help="RePS steps to score")
     add("--train-batch", type=int, default=1, help="triplets in a step of RePS")
+    add("--triplets", type=int, default=30, help="for each pair, in RePS")
+    add("--block", type=int, default=14, help="the one that RePS steers")
+    add("--learning-rate", type=float, default=0.002, help="RePS's; it must suit the model")
     add("--limit", type=int, help="items and training texts for each pair, for a trial")
-    run_commands(commands(parser.parse_args()).values())
+    add("--name", default="granite-wide", help="ends the names of the two entries")
+    add("--board", type=Path, default=Path("leaderboard"), help="holds submissions/ and marks/")
+    options = parser.parse_args()
+    for stage in STAGES:
+        if stage in options.stages:
+            run_commands(commands(stage, options))

@@ -11,8 +11,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from skillbench.cli.batch import run_commands
-from skillbench.leaderboard.entries import is_marked, load_entry
+from skillbench.cli.batch import entry_commands, run_commands
 from skillbench.tasks.math import ATOMIC
 
 SMOLLM2 = "HuggingFaceTB/SmolLM2-360M-Instruct"
@@ -140,21 +139,14 @@ STAGES = {
 
 def commands(name: str, stage: Stage, output: Path, board: Path) -> Iterator[list[object]]:
     """Those that are still needed. Each is decided on once the one before it has run."""
-    here, entry, marks = output / name, board / "submissions" / name, board / "marks"
-    if not entry.exists():
+    here = output / name
+    if not (board / "submissions" / name).exists():
         for command in stage.commands:
             words = [word.format(out=output, here=here) for word in shlex.split(command)]
             if not (words[0] == "extract" and Path(words[-1]).exists()):
                 yield [*words, "--model", stage.model, "--dtype", "float32"]
-        if not stage.entered:
-            return
-        card = ["--name", name, "--author", "SkillBench", "--licence", "MIT"]
-        places = ["--submissions", entry.parent, "--marks", marks]
-        runs = [here / folder for folder in stage.entered]
-        yield ["submit", *runs, *card, "--description", stage.about, "--no-audit", *places]
-    if not is_marked(load_entry(entry), marks):
-        rerun = ["--rerun", stage.rerun, "--fresh", 5, "--model", stage.model]
-        yield ["verify", entry, *rerun, "--marks", marks]
+    if runs := [here / folder for folder in stage.entered]:
+        yield from entry_commands(name, runs, stage.about, stage.model, stage.rerun, board)
 
 
 if __name__ == "__main__":
