@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 import torch
 
-from skillbench import DirectionSet, InputError, Engine, Settings
+from skillbench import DirectionSet, Engine, InputError, Settings
 from skillbench.cli import main
 from skillbench.engine.cache import Cache
 from skillbench.leaderboard.reports import findings
