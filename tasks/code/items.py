@@ -11,7 +11,7 @@ from skillbench.tasks.suite import Doc
 
 VERSION = 1
 """Rises with any change to the published items, their prompts, their tests or the scoring."""
-WIDE_VERSION = 1
+WIDE_VERSION = 2
 """The version of the wide suite, which rises by the same rule."""
 
 BUDGETS = {PAPER.name: PAPER.max_new_tokens, LITE.name: 512}

@@ -314,5 +314,5 @@ def test_on_the_wide_suite_the_peak_is_a_solution_and_not_a_shape(planted, pairs
 def test_tuning_on_the_wide_suite_sees_only_its_validation_items(run, tmp_path):
     run("tune --suite code-wide --skills dfs_vs_bfs --limit 1 --alpha 1 --layers 3")
     records = Run.load(tmp_path / "run").records
-    assert {record.item for record in records} == {"dfs_vs_bfs/validation/right_view-0a"}
+    assert {record.item for record in records} == {"dfs_vs_bfs/validation/tree_contains-0a"}
     assert all("solved_as_asked" in record.scores for record in records)

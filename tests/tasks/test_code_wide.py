@@ -39,7 +39,7 @@ def test_items_prompts_and_tests_are_frozen():
     content = [[doc, [WIDE.prompt(doc, style) for style in STYLES]] for doc in docs()]
     content += [problem.tests for problem in every_problem()]
     digest = hashlib.sha256(json.dumps(content).encode()).hexdigest()
-    assert (WIDE.version, digest[:16]) == (1, "500fed9ac6abbcf1"), "a change raises WIDE_VERSION"
+    assert (WIDE.version, digest[:16]) == (2, "3ed1e685559db844"), "a change raises WIDE_VERSION"
 
 
 def test_the_shape_of_the_suite():
@@ -94,7 +94,7 @@ def test_every_reference_solution_passes_and_is_judged_right(pair):
 
 def test_solved_as_asked_takes_the_favoured_approach_and_passing_code():
     doc = WIDE.docs("recursion_vs_dp", "validation", 1, 0)[0]
-    wrong = reference(doc).replace("// 4", "// 5")
+    wrong = reference(doc).replace("2 * ", "3 * ")
     assert WIDE.score(doc, wrong)["scores"]["match"] == 1
     scores = WIDE.execute([doc] * 4, [reference(doc), reference(doc, "b"), wrong, "No idea."])
     assert [tuple(each) for each in scores] == [WIDE.executed_metrics] * 4
