@@ -13,7 +13,7 @@ from skillbench.cli.batch import entry_commands, run_commands
 from skillbench.tasks.code.pairs import DIRECTIONS
 
 STAGES = ("extract", "tune", "mean-diff", "train", "evolution", "reps", "enter")
-ALPHAS = (0.25, 0.5, 1, 2)
+ALPHAS = (0.25, 0.5, 0.75, 1)
 """The published strength is 1."""
 ENTRIES = {
     "mean-diff": ("tune", "From all training examples, at one strength chosen on validation."),
@@ -70,7 +70,7 @@ if __name__ == "__main__":
     add("--dtype", default="float32", help="bfloat16 rounds away some weak steering")
     add("--pairs", nargs="+", choices=DIRECTIONS, default=DIRECTIONS, metavar="PAIR", help="to run")
     add("--stages", nargs="+", choices=STAGES, default=STAGES, help="they run in this order")
-    add("--checkpoints", nargs="+", type=int, default=[10, 30, 100], help="RePS steps to score")
+    add("--checkpoints", nargs="+", type=int, default=[5, 20, 60], help="RePS steps to score")
     add("--train-batch", type=int, default=1, help="triplets in a step of RePS")
     add("--triplets", type=int, default=30, help="for each pair, in RePS")
     add("--block", type=int, default=14, help="the one that RePS steers")

@@ -31,13 +31,8 @@ def test_the_stages_run_apart_and_resume(tmp_path, monkeypatch, capsys, model_fo
         "evolution": ("code-wide", "reps"),
         "reps": ("code-wide", "reps"),
     }
-    assert [arm.settings.get("alpha") for arm in runs["tune"].arms.values()] == [
-        None,
-        0.25,
-        0.5,
-        1,
-        2,
-    ]
+    tried = [arm.settings.get("alpha") for arm in runs["tune"].arms.values()]
+    assert tried == [None, 0.25, 0.5, 0.75, 1]
     assert runs["mean-diff"].arms["own"].settings["alpha"] == 0.25  # all tie, and the weakest wins
     assert runs["reps"].directions == runs["evolution"].checkpoints["step-2"]
     assert list(runs["reps"].arms) == ["base", "named", "own", "opposite", "random"]
