@@ -32,8 +32,11 @@ def verdicts(run: Run, arm: str) -> list[str]:
 
 
 def _against_rivals(run: Run, arm: str, skills: Collection[str] | None = None) -> str:
+    columns = {name: name for name in _RIVALS} | {"prompt": prompt_arm(run.info) or "prompt"}
     rivals = {
-        name: gain(run, arm, name, skills=skills) for name in _RIVALS if name in _columns(run)
+        name: gain(run, arm, column, skills=skills)
+        for name, column in columns.items()
+        if column in _columns(run)
     }
     against = [
         f"{RELATIONS[over.verdict]} {_RIVALS[name]} ({over})"

@@ -146,6 +146,7 @@ def test_personalizations_report_of_planted_scores(planted, pairs):
     assert [row["own"].value for row in passed] == pytest.approx([100, 100, 0, 200 / 3])
     assert (responses[2]["cut off"], responses[2]["unparsable or missing"]) == (12, 12)
     assert report.verdicts[0].startswith("own: +55.6 points over base [")  # (4 + 2 × ½) of 9
+    assert "; better than the best prompt (+55.6 [" in report.verdicts[0]  # named does as base does
     assert report.verdicts[-2].startswith("own passes its tests at -33.3 points over base [")
     assert report.verdicts[-1] == "The judge is structural."
 
