@@ -22,14 +22,25 @@ def test_the_stages_run_apart_and_resume(tmp_path, monkeypatch, capsys, model_fo
         return [line.split()[1] for line in lines if line.startswith("skillbench ")]
 
     assert commands_of("--stages", "train", "extract") == ["extract", "train"]
-    measuring = ["extract", "tune", "mean-diff", "train", "evolution", "reps"]
-    assert commands_of("--stages", *measuring) == ["run", "run", "train", "run", "run"]
+    measuring = [
+        "extract",
+        "tune",
+        "mean-diff",
+        "train",
+        "evolution",
+        "reps",
+        "tune-reps",
+        "reps-tuned",
+    ]
+    assert commands_of("--stages", *measuring) == ["run", "run", "train", *["run"] * 4]
     runs = {path.parent.name: Run.load(path.parent).info for path in tmp_path.glob("*/run.json")}
     assert {name: (info.items.suite, info.directions.method) for name, info in runs.items()} == {
         "tune": ("code-wide", "mean_diff"),
         "mean-diff": ("code-wide", "mean_diff"),
         "evolution": ("code-wide", "reps"),
         "reps": ("code-wide", "reps"),
+        "tune-reps": ("code-wide", "reps"),
+        "reps-tuned": ("code-wide", "reps"),
     }
     tried = [arm.settings.get("alpha") for arm in runs["tune"].arms.values()]
     assert tried == [None, 0.25, 0.5, 0.75, 1]
