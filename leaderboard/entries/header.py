@@ -9,7 +9,7 @@ import numpy as np
 import safetensors
 from pydantic import BaseModel, ValidationError
 
-from skillbench.tasks.inputs.errors import InputError, first_line
+from skillbench.tasks.inputs.errors import InputError, first_complaint, first_line
 
 _KEY = "skillbench"
 
@@ -49,9 +49,7 @@ class Provenance(Origin):
         try:
             return cls.model_validate(header)
         except ValidationError as error:
-            fault = error.errors()[0]
-            field = ".".join(map(str, fault["loc"]))
-            raise InputError(f"the directions' header has a bad {field}: {fault['msg']}") from None
+            raise InputError(f"the directions' header has a bad {first_complaint(error)}") from None
 
     @property
     def origins(self) -> list[Origin]:
